@@ -1,0 +1,181 @@
+import type { RequestHandler } from "msw";
+import type { MatchRules } from "../cassette/rules.ts";
+import type { AnyHarness, RunFacts } from "../harness/types.ts";
+import type { Script } from "../protocols/script.ts";
+import type { FailureClass } from "../shared/errors.ts";
+import type { Agent, FileChange, Price, Step, Trajectory, Usage } from "../trajectory/types.ts";
+import type { Verdict, VerificationLevel } from "../verify/types.ts";
+
+export type Mode = "replay" | "ablate" | "heal" | "record" | "live";
+export type HttpMode = "mock" | "record" | "live";
+
+/** What holds for every trial of a run. Plain JSON, so that it can travel to a worker. */
+export interface RunSettings {
+  root: string;
+  mode: Mode;
+  /** Follows the mode when missing. */
+  http?: HttpMode;
+  /** Absolute. */
+  cassettesDir: string;
+  /** Absolute: `.retread`. */
+  outputDir: string;
+  seed: number;
+  checkReplay: boolean;
+  /** How often a trial starts again after a provider error. */
+  providerRetries: number;
+  /** `host`, `host:port` or `*.domain`. */
+  allowHosts: string[];
+  /** In addition to the common tracing and telemetry hosts. */
+  ignoreHosts: string[];
+  /** Globs of workspace files that are never compared, in addition to `.git`, `node_modules` and `__pycache__`. */
+  ignore: string[];
+  prices: Record<string, Price>;
+  minVerification?: VerificationLevel;
+}
+
+/** What one run of a harness takes. Paths are relative to the case file. */
+export interface RunOptions extends MatchRules {
+  /** May be left out when `replay.log` is given: the checks then run on the log itself. */
+  harness?: AnyHarness;
+  prompt?: string | string[];
+  input?: unknown;
+  /** Default 600 in paid modes and 120 otherwise. */
+  timeoutSec?: number;
+  workspaceTemplate?: string;
+  handlers?: RequestHandler[];
+  script?: Script;
+  replay?: { log: string };
+  allowHosts?: string[];
+  ignoreHosts?: string[];
+  ignore?: string[];
+  checkReplay?: boolean;
+  /** Lets the model call tools that the harness does not have: all of them, or those named. */
+  allowUnknownTools?: boolean | string[];
+}
+
+/** Bounds what live model calls may spend. */
+export interface Spending {
+  /** Resolves when a live model call may start. Rejects with a `RetreadError` once the budget is used up. */
+  begin(signal: AbortSignal): Promise<{ end(model: string, usage: Usage | undefined): void }>;
+}
+
+export interface TrialSpec {
+  id: string;
+  /** The case file, absolute. */
+  file: string;
+  variant?: string;
+  /** For an ablation: the variant whose recording this trial replays, in `ablate` whatever the run's mode. */
+  recordingOf?: string;
+  trial: number;
+  options: RunOptions;
+  settings: RunSettings;
+  spending?: Spending;
+  /** Cancels the trial. */
+  signal?: AbortSignal;
+  /** The end of a command that runs just this case, for messages: `vitest run --project agent-evals a.ts -t x`. */
+  command: string;
+  /** Tells the user what is happening, such as the start of the check replay. */
+  announce?: (message: string) => void;
+}
+
+/** One run of one harness on one case. Call `run`, then the checks, then `close`, which is due whatever happened. */
+export interface Trial {
+  /** Rejects with a `RetreadError` when there is no trajectory to check. */
+  run(): Promise<Trajectory>;
+  /** Runs the case's checks, under the case's timeout and with any traffic of theirs recorded as a judge's. */
+  check<T>(checks: () => T | Promise<T>): Promise<T>;
+  /** Saves the recording and cleans up. `checkError` is what the checks threw, if they did. Never rejects. */
+  close(checkError?: unknown): Promise<ClosedTrial>;
+}
+
+export interface ClosedTrial {
+  result: TrialResult;
+  /** Why the trial did not pass: `checkError` itself, or a `RetreadError` that outranks it. */
+  error?: unknown;
+}
+
+export type Status = "passed" | "failed" | "errored" | "skipped";
+
+/** Plain JSON with no secret in it. Paths are relative to the project root. */
+export interface TrialResult extends RunFacts {
+  trial: number;
+  /** `errored` means that the trial could not be run or judged, so it has no score. */
+  status: Exclude<Status, "skipped">;
+  failureClass?: FailureClass;
+  message?: string;
+  /** Missing when there is nothing to score: an error, or a divergence. */
+  score?: number;
+  verificationLevel: VerificationLevel;
+  verdicts: Verdict[];
+  mode: Mode;
+  /** The replies came from a script, now or when they were recorded. */
+  scripted: boolean;
+  /** `analysis`: checks ran on a log, and no harness ran. `replayed`: a log's replies were served to the harness. */
+  log?: "analysis" | "replayed";
+  /** From `fromStep` on, requests differed from the recording. Such a result cannot enter a baseline. */
+  offPolicy?: { fromStep: number; requestCharsDelta: number };
+  cassette?: string;
+  /** The agent's tokens by model name. Missing when off-policy. */
+  usage?: Record<string, Usage>;
+  judgeUsage: Usage;
+  /** Tokens of the calls that reached a provider in this run, judges' included. */
+  tokensSpent: number;
+  /** Tokens of the calls that a recording answered. */
+  tokensSaved: number;
+  steps: number;
+  toolCalls: number;
+  toolErrors: number;
+  durationMs: number;
+  providerRetries: number;
+  renamings: { recorded: string; current: string }[];
+  notes: string[];
+  /** Absolute. Set when a failed trial's workspace was kept. */
+  keptWorkspace?: string;
+  /** Files and folders that the trial read, absolute: its cassette, template and log, and what the checks named. */
+  dependencies: string[];
+  /** Missing when the run gave no trajectory. */
+  behaviour?: Behaviour;
+  observed: Observed;
+  /** A `TrialDetail` as JSON text, which travels between processes far faster than its objects. */
+  detail: string;
+}
+
+/** What a baseline compares, with volatile values and secrets removed. */
+export interface Behaviour {
+  toolCalls: { agent: string; name: string; args: unknown; status: string }[];
+  finalResponse: string;
+  /** The digest of each changed file, or `deleted`. */
+  files: Record<string, string>;
+}
+
+/** What the wire showed of the model and the harness, for the fingerprint. Digests leave volatile values out. */
+export interface Observed {
+  models: string[];
+  /** The hosts that answered when the model really ran, without ports. */
+  providers: string[];
+  settings: string;
+  systemPrompt: string;
+  tools: string;
+  /** The digest of the model's replies. */
+  sample: string;
+}
+
+/** What a report shows of one trial. Long texts are cut. */
+export interface TrialDetail {
+  steps: Step[];
+  agents: Agent[];
+  finalResponse: string;
+  /** `diff` is a unified diff, missing for a binary or very large file. */
+  files: (FileChange & { diff?: string })[];
+  divergence?: Divergence;
+}
+
+export interface Divergence {
+  /** Counted from 1. */
+  step: number;
+  /** The first field that differs, such as `messages[3].content`. */
+  field: string;
+  /** The text of that field around the change. */
+  recorded: string;
+  current: string;
+}

@@ -1,0 +1,22 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Network } from "./types.ts";
+
+/** `null` marks Retread's own traffic, which the doors let through untouched. */
+const storage = new AsyncLocalStorage<Network | null>();
+let outsideCases: Network | null = null;
+
+/** The network of the code that is running, or `null` when its traffic is not to be intercepted. */
+export function currentNetwork(): Network | null {
+  const network = storage.getStore();
+  return network === undefined ? outsideCases : network;
+}
+
+/** Runs `work`, and everything that it starts, on `network`. */
+export function withNetwork<T>(network: Network | null, work: () => T): T {
+  return storage.run(network, work);
+}
+
+/** Sets the network of code that runs outside every case, such as imports and `beforeAll`. */
+export function setDefaultNetwork(network: Network | null): void {
+  outsideCases = network;
+}

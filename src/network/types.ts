@@ -1,0 +1,27 @@
+export interface WireRequest {
+  method: string;
+  url: URL;
+  headers: Headers;
+  /** Decompressed. */
+  body?: string | Uint8Array;
+  signal?: AbortSignal | null;
+}
+
+/** One case's view of the outside world. Every door (fetch, `node:http`, the gateway) sends its traffic here. */
+export interface Network {
+  /** Whether model calls may reach a provider, and so need a real key. */
+  readonly paid: boolean;
+  /**
+   * Answers from the case's handlers, its cassette, its script or the real server, as the mode says. Redirects are
+   * not followed, and the reply's body is decompressed. A refusal is a 400, and fails the case. Rejects as `fetch`
+   * does on a network error or an abort.
+   */
+  send(request: WireRequest): Promise<Response>;
+  /**
+   * Whether a connection that cannot be recorded (a tunnel, a raw socket) may be opened. A refusal is reported with
+   * the `allowHosts` line that would permit it.
+   */
+  mayConnect(host: string, port: number): boolean;
+  /** Runs `cleanUp` when the run ends. */
+  onClose(cleanUp: () => void | Promise<void>): void;
+}

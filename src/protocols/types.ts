@@ -1,0 +1,110 @@
+import type { Json, JsonObject } from "../shared/json.ts";
+import type { Usage } from "../trajectory/types.ts";
+
+export type ProtocolName = "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini";
+
+export interface ModelToolCall {
+  /** Empty when the provider gave none. */
+  id: string;
+  name: string;
+  /** The parsed arguments, or their text when it is not JSON. */
+  args: unknown;
+  /** The provider ran this tool itself. `result` and `isError` then hold what it reported. */
+  builtin?: true;
+  result?: unknown;
+  isError?: boolean;
+}
+
+export interface ToolResult {
+  /** Empty when the request gives none. */
+  id: string;
+  name?: string;
+  /** Text when the result is text alone, and otherwise the value as sent. */
+  result: unknown;
+  /** Set only when the wire says so, one way or the other. */
+  isError?: boolean;
+}
+
+/** One entry of a request's history, in the same form for every protocol. */
+export type Turn =
+  | { role: "system" | "user"; text: string }
+  | { role: "assistant"; text: string; toolCalls: ModelToolCall[] }
+  | ({ role: "tool" } & ToolResult);
+
+/** A request apart from its history. Reading it costs the same however long the history is. */
+export interface RequestHead {
+  model: string;
+  stream: boolean;
+  /** The system prompt, whether it is a field of the body or the first entries of the history. */
+  system: string;
+  /** The tools on offer. Empty when the request declares none. */
+  tools: { name: string; definition: Json }[];
+  /** Temperature, token limit and the like: what steers sampling. */
+  settings: JsonObject;
+  /** The history as sent. `Protocol.readItem` reads one item. */
+  items: Json[];
+  /** The id of the reply that this request continues or polls, when the provider keeps the history. */
+  previousId?: string;
+}
+
+export interface ModelReply {
+  id: string;
+  model: string;
+  text: string;
+  reasoning: string;
+  toolCalls: ModelToolCall[];
+  /** Missing when the provider reported none. */
+  usage?: Usage;
+  /** The provider's own word. Empty when it gave none. */
+  finishReason: string;
+  /** An error body, or an error inside a 200. `transient` marks overload and the like, as against a bad request. */
+  error?: { message: string; transient: boolean };
+  /** A background reply that is not finished: a later exchange with the same id completes it. */
+  pending?: true;
+}
+
+/** A reply to write. `finishReason` is `stop`, `length` or `tool_calls` (each put in the protocol's word) or verbatim. */
+export type ReplyToWrite = Omit<ModelReply, "error" | "pending">;
+
+/** A string inside a stream event that continues the same channel's string in earlier events. */
+export interface Delta {
+  channel: string;
+  holder: JsonObject;
+  key: string;
+}
+
+/** One provider wire format. No member throws on JSON of an unexpected shape. */
+export interface Protocol {
+  name: ProtocolName;
+  /** The member of the request body that holds the history. */
+  historyKey: string;
+  /** Whether a request asks a model for a reply, or polls for one, going by its method and path. */
+  matches(method: string, pathname: string): boolean;
+  readRequest(url: URL, body: JsonObject): RequestHead;
+  readItem(item: Json): Turn[];
+  /** Reads a JSON body: a whole reply, an error, or Gemini's array of chunks. */
+  readBody(body: Json): ModelReply;
+  /** Reads the parsed `data` of a stream's events. */
+  readEvents(events: Json[]): ModelReply;
+  /** The pieces of text, reasoning and tool arguments in one event. */
+  deltas(event: Json): Delta[];
+  /** The reply as this protocol's server would send it: one frame per event when `request` asks for a stream. */
+  writeReply(reply: ReplyToWrite, request: RequestHead, url: URL): { contentType: string; frames: string[] };
+}
+
+/** A model request as a stand-in for the provider sees it. */
+export interface ModelRequest extends Omit<RequestHead, "items"> {
+  /** The whole history that this request holds. */
+  readonly turns: Turn[];
+}
+
+/** Answers model calls in place of a provider: a script, or another tool's log. */
+export interface StandIn {
+  /**
+   * Throws a `RetreadError` when it has no answer. `same` compares a text from the past with one from this run,
+   * allowing for the volatile values that the case knows of.
+   */
+  answer(request: ModelRequest, same: (past: string, current: string) => boolean): ReplyToWrite;
+  /** Says which replies were never asked for, if any. */
+  leftOver(): string | undefined;
+}

@@ -1,0 +1,101 @@
+import type { Behaviour, Mode, Status, TrialResult } from "../executor/types.ts";
+import type { FailureClass } from "../shared/errors.ts";
+import type { VerificationLevel } from "../verify/types.ts";
+
+/** Four digests that say what a result depended on. */
+export interface Fingerprint {
+  model: string;
+  sample: string;
+  harness: string;
+  environment: string;
+}
+
+export type Attribution =
+  | "harness only, model output held fixed"
+  | "harness changed, model resampled"
+  | "model changed"
+  | "nothing changed: sampling noise"
+  | "several: not attributable";
+
+/** How a case stands against its baseline. */
+export interface BaselineComparison {
+  state: "new" | "same" | "changed" | "regression" | "improvement";
+  /** The baseline was written or replaced by this run. */
+  accepted: boolean;
+  /** One line for each thing that differs. */
+  differences: string[];
+  attribution?: Attribution;
+  /** What the baseline holds for each trial, when something differs. */
+  before?: (Behaviour | undefined)[];
+}
+
+/** One case, or one variant of a case, over all its trials. */
+export interface CaseResult {
+  id: string;
+  variant?: string;
+  harness?: string;
+  /** Relative to the project root. */
+  file: string;
+  description?: string;
+  tags: string[];
+  status: Status;
+  failureClass: FailureClass | null;
+  /** Why the case did not pass, or why it was skipped. */
+  message?: string;
+  /** The line of `file` that defines the case. */
+  line?: number;
+  verificationLevel: VerificationLevel;
+  /** The mean over the trials that have a score. */
+  score?: number;
+  /** Missing when a price or a token count is unknown. */
+  costUsd?: number;
+  /** Passed only on retry. */
+  flaky: boolean;
+  trials: TrialResult[];
+  fingerprint?: Fingerprint;
+  baseline?: BaselineComparison;
+}
+
+/** An estimate with its 95% interval, and the number of cases that it rests on. */
+export interface Estimate {
+  value: number;
+  low: number;
+  high: number;
+  cases: number;
+}
+
+export interface Summary {
+  passed: number;
+  failed: number;
+  errored: number;
+  skipped: number;
+  flaky: number;
+  regressions: number;
+  improvements: number;
+  tokensSpent: number;
+  tokensSaved: number;
+  /** Index 0 is k = 1. */
+  passAtK: number[];
+  passHatK: number[];
+  /** Missing when no case could be scored. */
+  passRate?: Estimate;
+  score?: Estimate;
+  failureClasses: Partial<Record<FailureClass, number>>;
+  verificationLevels: Partial<Record<VerificationLevel, number>>;
+  /** Present when cases have named variants. */
+  variants?: { name: string; passRate?: Estimate; score?: Estimate; dominance?: number; tokens: number }[];
+  /** Failures that belong to no case, such as a file that did not load. */
+  errors: { file?: string; failureClass: FailureClass; message: string }[];
+  /** Cases that the baseline holds and that no longer exist. */
+  missing: string[];
+  warnings: string[];
+  mode: Mode;
+  /** The named baseline that the run was compared with. */
+  baseline?: string;
+  exitCode: number;
+}
+
+export interface Report {
+  summary: Summary;
+  cases: CaseResult[];
+}

@@ -1,0 +1,24 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { configError, messageOf } from "./errors.ts";
+import { requireLazily } from "./lazy.ts";
+
+/** A UTF-8 file's text, without its byte-order mark. */
+export function readText(path: string): string {
+  return readFileSync(path, "utf8").replace(/^\uFEFF/, "");
+}
+
+/** Parses a JSON file. A syntax error names the file, as `shownAs`, and ends with `fix`. */
+export function readJson(path: string, shownAs: string, fix: string): unknown {
+  try {
+    return JSON.parse(readText(path));
+  } catch (error) {
+    throw configError(`${shownAs} cannot be read: ${messageOf(error)}\n${fix}`);
+  }
+}
+
+/** Replaces a file in one step, so that a crash or a full disk leaves the old content whole. */
+export function writeAtomic(path: string, content: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  requireLazily<typeof import("write-file-atomic")>("write-file-atomic").sync(path, content);
+}

@@ -1,0 +1,18 @@
+import type { Trajectory, TrajectoryParts } from "./types.ts";
+import { sumUsage } from "./usage.ts";
+
+/** Completes what was observed of a run with everything that follows from it. */
+export function createTrajectory(parts: TrajectoryParts): Trajectory {
+  const { steps } = parts;
+  const agents = parts.agents ?? [...new Set(steps.map((step) => step.agent))].map((name) => ({ name }));
+  const last = steps.findLast((step) => step.agent === agents[0]?.name) ?? steps.at(-1);
+  return {
+    ...parts,
+    agents,
+    finalResponse: parts.finalResponse ?? last?.text ?? "",
+    finishReason: last?.finishReason ?? "",
+    toolCalls: steps.flatMap((step) => step.toolCalls),
+    usage: sumUsage(steps.map((step) => step.usage)),
+    workspace: parts.workspace ?? "",
+  };
+}

@@ -1,0 +1,109 @@
+/** Token counts. Input tokens include cached ones, and output tokens include reasoning. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  reasoningTokens: number;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** The parsed arguments, or their text when it is not JSON. */
+  args: unknown;
+  /** What the harness sent back to the model: usually text. */
+  result?: unknown;
+  /** `answered` means that a result went back, but nothing says whether it was an error. */
+  status: "ok" | "error" | "answered" | "unanswered";
+  /** The provider ran this tool itself. */
+  builtin?: true;
+  /** The harness has no such tool. */
+  unknown?: true;
+  /** Known for tools wrapped with `tool()`. */
+  durationMs?: number;
+}
+
+/** One model reply. */
+export interface Step {
+  agent: string;
+  model: string;
+  text: string;
+  reasoning: string;
+  toolCalls: ToolCall[];
+  usage: Usage;
+  /** The provider's own word, such as `stop` or `end_turn`. */
+  finishReason: string;
+  /** The user's text that arrived since this agent's previous step. */
+  prompt?: string;
+  /** The provider reported no token counts, so `usage` holds zeros that mean "unknown". */
+  usageUnknown?: true;
+  /** When the call started and how long the model took, as measured when it really ran. */
+  timing?: { startMs: number; durationMs: number };
+}
+
+/** One conversation with a model. The first agent of a trajectory is the main one. */
+export interface Agent {
+  name: string;
+  parent?: string;
+  /** The parent's tool call that started this agent. */
+  spawnedBy?: ToolCall;
+}
+
+/** A file that differs from the workspace template. */
+export interface FileChange {
+  /** Relative to the workspace, with forward slashes. */
+  path: string;
+  change: "added" | "modified" | "deleted";
+}
+
+/** An HTTP request that was not a model call. */
+export interface HttpCall {
+  method: string;
+  url: string;
+  /** Parsed when it is JSON. */
+  body: unknown;
+  /** Missing when no reply came. */
+  status?: number;
+}
+
+/** US dollars per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+/** What was observed of a run. An optional member that is missing could not be observed. */
+export interface TrajectoryParts {
+  /** What the harness returned. Without it, the main agent's last text. */
+  finalResponse?: string;
+  steps: Step[];
+  agents?: Agent[];
+  /** Empty for a log. */
+  workspace?: string;
+  files?: FileChange[];
+  requests?: HttpCall[];
+  /** Time that the run spent outside live model calls. */
+  harnessMs?: number;
+  /** Model calls in a protocol that Retread cannot read, as `POST /path`. `steps` is then incomplete. */
+  unreadable?: string[];
+  /** In `ablate`: the first step, counted from 1, whose request differed. Tokens and cost are unknown from there. */
+  offPolicyFrom?: number;
+  /** Prices by model name, from the configuration. */
+  prices?: Record<string, Price>;
+  /** What a reader should know, such as a log's torn last line. */
+  notes?: string[];
+}
+
+/** What an agent did in one run. */
+export interface Trajectory extends TrajectoryParts {
+  finalResponse: string;
+  /** Why the main agent's last step ended. */
+  finishReason: string;
+  agents: Agent[];
+  toolCalls: ToolCall[];
+  usage: Usage;
+  workspace: string;
+}

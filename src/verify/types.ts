@@ -1,0 +1,40 @@
+import type { AnyHarness } from "../harness/types.ts";
+import type { Trajectory } from "../trajectory/types.ts";
+
+/** How strong the evidence for a verdict is, strongest first. */
+export type VerificationLevel = "compiled" | "external-verifier" | "vote" | "model-self" | "none";
+
+export interface Verdict {
+  level: Exclude<VerificationLevel, "none">;
+  outcome: "pass" | "fail" | "inconclusive";
+  /** From 0 to 1. Missing when inconclusive. */
+  score?: number;
+  /** What was checked: a command, or a judge's name. */
+  name: string;
+  reason: string;
+  /** What the verifier printed or answered. */
+  output?: string;
+}
+
+/** What verification needs from the run that made a trajectory. */
+export interface RunLink {
+  /** The case file's folder, which relative paths start from. */
+  caseDir: string;
+  addVerdict(verdict: Verdict): void;
+  /** Names a file or folder that the checks read, so that saving it reruns the case. */
+  dependOn(path: string): void;
+  /**
+   * Runs `work` with its model calls recorded as a judge's: matched strictly, and counted apart from the agent's.
+   * The check replay calls `work` again on its own trajectory, so `work` must take all its evidence from its
+   * argument and must not add a verdict. Rejects with a `RetreadError` when a judge's call was refused or failed.
+   */
+  judge<T>(work: (bench: JudgeBench) => T | Promise<T>): Promise<T>;
+}
+
+export interface JudgeBench {
+  trajectory: Trajectory;
+  /** Makes an empty folder, removed with the workspace, whose path is volatile. */
+  folder(): string;
+  /** Runs a harness as the judge, and returns its final answer. */
+  ask(harness: AnyHarness, task: { prompt: string; workspace: string; input?: unknown }): Promise<string>;
+}
