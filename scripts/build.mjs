@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
+// Compiles the source, then runs each step in `scripts/assets`, which adds a generated file to `dist`.
+import { readdirSync, rmSync } from "node:fs";
 import { execaSync } from "execa";
 
-const run = execaSync({ stdio: "inherit", preferLocal: true });
-
 rmSync("dist", { recursive: true, force: true });
-run`tsc`;
+execaSync("tsc", { stdio: "inherit", preferLocal: true });
+for (const step of readdirSync("scripts/assets")) await import(`./assets/${step}`);

@@ -1,0 +1,1 @@
+export type { Trajectory as LoggedTrajectory } from "../trajectory/types.ts";

@@ -1,0 +1,1 @@
+export type { Verdict, VerificationLevel } from "./types.ts";
