@@ -1,0 +1,25 @@
+import type { Estimate } from "../results/types.ts";
+
+export function integer(amount: number): string {
+  return Math.round(amount).toLocaleString("en-US");
+}
+
+/** A share from 0 to 1. Only all and none read as 100% and 0%. */
+export function percent(share: number): string {
+  if (share > 0.999 && share < 1) return ">99.9%";
+  if (share > 0 && share < 0.001) return "<0.1%";
+  return `${Number((share * 100).toFixed(1))}%`;
+}
+
+export function score(value: number): string {
+  return value.toFixed(2);
+}
+
+/** "80% (95% interval 49% to 94.3%)". */
+export function withInterval({ value, low, high }: Estimate, format: (value: number) => string): string {
+  return `${format(value)} (95% interval ${format(low)} to ${format(high)})`;
+}
+
+export function firstLine(text: string): string {
+  return text.trimStart().split("\n", 1)[0] ?? "";
+}

@@ -1,0 +1,110 @@
+import type { CaseResult, Report } from "../results/types.ts";
+import { count, shorten } from "../shared/text.ts";
+import { caseName, headline, marksOf, noteworthy, urgency } from "./case-facts.ts";
+import { integer, percent, score, withInterval } from "./format.ts";
+import { codeBlock, codeCell, codeSpan, table } from "./markdown-text.ts";
+import { nextStep } from "./next-step.ts";
+import { outcomes, runFacts } from "./run-facts.ts";
+
+// The sections' budgets add up to less than the 65,536 characters of a GitHub comment.
+const BUDGET = { findings: 30_000, cases: 18_000, list: 3_000 };
+
+/** Renders items until `budget` characters are used, and says how many were left out. */
+function within<T>(budget: number, items: T[], render: (item: T) => string): { shown: string[]; rest: string } {
+  const shown: string[] = [];
+  for (const item of items) {
+    const text = render(item);
+    budget -= text.length + 2;
+    if (budget < 0) break;
+    shown.push(text);
+  }
+  const left = items.length - shown.length;
+  return { shown, rest: left > 0 ? `And ${integer(left)} more in \`report.html\`.` : "" };
+}
+
+function section<T>(title: string, budget: number, items: T[], render: (item: T) => string): string[] {
+  const { shown, rest } = within(budget, items, render);
+  return items.length > 0 ? [`### ${title}`, ...shown, rest] : [];
+}
+
+function name(result: CaseResult): string {
+  return shorten(caseName(result), 200);
+}
+
+function finding(result: CaseResult): string {
+  const { baseline, message, file, line } = result;
+  const facts = [
+    codeSpan(line ? `${file}:${line}` : file),
+    result.failureClass,
+    `verification: ${result.verificationLevel}`,
+    ...marksOf(result),
+    baseline?.accepted && "accepted as the baseline",
+  ];
+  const differences = (baseline?.differences ?? []).filter((difference) => !message?.includes(difference));
+  const explanation = [...differences, message ?? ""].join("\n").trim();
+  return [
+    `#### ${headline(result)}: ${codeSpan(name(result))}`,
+    facts.filter(Boolean).join(" · "),
+    baseline?.attribution && `Cause: **${baseline.attribution}**`,
+    explanation && codeBlock(shorten(explanation, 2_000)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function caseTable(cases: CaseResult[]): string[] {
+  const { shown, rest } = within(
+    BUDGET.cases,
+    cases.toSorted((a, b) => urgency(a) - urgency(b)),
+    (result) =>
+      [
+        codeCell(name(result)),
+        [result.status, ...marksOf(result)].join(", "),
+        `${result.trials.filter((trial) => trial.status === "passed").length}/${result.trials.length}`,
+        result.score === undefined ? "" : score(result.score),
+        result.verificationLevel,
+        result.baseline?.state ?? "",
+      ].join(" | "),
+  );
+  const head = ["Case", "Outcome", "Trials passed", "Score", "Verification", "Baseline"];
+  const rows = table(
+    head,
+    shown.map((cells) => [cells]),
+  );
+  return cases.length ? [`<details><summary>${count(cases.length, "case")}</summary>`, rows, rest, "</details>"] : [];
+}
+
+function variantTable({ summary: { variants = [] } }: Report): string[] {
+  const { shown, rest } = within(BUDGET.list, variants, (variant) =>
+    [
+      codeCell(shorten(variant.name, 100)),
+      variant.passRate ? withInterval(variant.passRate, percent) : "",
+      variant.score ? score(variant.score.value) : "",
+      integer(variant.tokens),
+    ].join(" | "),
+  );
+  const rows = shown.map((cells) => [cells]);
+  return variants.length ? ["### Variants", table(["Variant", "Pass rate", "Score", "Tokens"], rows), rest] : [];
+}
+
+/** The run as GitHub-flavoured Markdown, short enough for a pull request comment. */
+export function markdownReport(report: Report): string {
+  const { summary, cases } = report;
+  const next = nextStep(report);
+  const against = summary.baseline ? `, against ${codeSpan(shorten(summary.baseline, 100))}` : "";
+  const facts = [["Mode", summary.mode + against], ...runFacts(report)];
+  const blocks = [
+    `## ${summary.exitCode === 0 ? "✅" : "❌"} Retread: ${outcomes(report)}`,
+    facts.map(([label, text]) => `- **${label}:** ${text}`).join("\n"),
+    ...section("What changed or failed", BUDGET.findings, noteworthy(cases), finding),
+    ...section("Errors outside any case", BUDGET.list, summary.errors, ({ file, message }) =>
+      codeBlock(shorten(file ? `${file}: ${message}` : message, 1_000)),
+    ),
+    ...section("In the baseline, but gone", BUDGET.list, summary.missing, (id) => `- ${codeSpan(shorten(id, 200))}`),
+    ...section("Warnings", BUDGET.list, summary.warnings, (warning) => codeBlock(shorten(warning, 1_000))),
+    ...variantTable(report),
+    ...caseTable(cases),
+    `Next: ${codeSpan(next.command)} (${next.why})`,
+  ];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}

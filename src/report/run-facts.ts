@@ -1,0 +1,48 @@
+import type { Report } from "../results/types.ts";
+import { count } from "../shared/text.ts";
+import { marksOf } from "./case-facts.ts";
+import { integer, percent, score, withInterval } from "./format.ts";
+
+/** "3 passed, 1 failed", without the zeros. */
+function tally(amounts: Record<string, number | undefined>): string {
+  return Object.entries(amounts)
+    .flatMap(([label, amount]) => (amount ? [`${integer(amount)} ${label}`] : []))
+    .join(", ");
+}
+
+export function outcomes({ summary: { passed, failed, errored, skipped } }: Report): string {
+  return tally({ passed, failed, errored, skipped }) || "no case ran";
+}
+
+function baselineChange({ summary, cases }: Report): string {
+  const states = cases.flatMap((result) => result.baseline ?? []);
+  const having = (state: string): number => states.filter((baseline) => baseline.state === state).length;
+  const accepted = states.filter((baseline) => baseline.accepted).length;
+  const change = [
+    summary.regressions ? count(summary.regressions, "regression") : "",
+    summary.improvements ? count(summary.improvements, "improvement") : "",
+    tally({ changed: having("changed"), new: having("new"), same: having("same"), missing: summary.missing.length }),
+  ];
+  return change.filter(Boolean).join(", ") + (accepted ? ` (${integer(accepted)} written)` : "");
+}
+
+/** The run in labelled lines, which hold no text from a case or a model. */
+export function runFacts(report: Report): [label: string, text: string][] {
+  const { summary, cases } = report;
+  const marks: Record<string, number> = {};
+  for (const mark of cases.flatMap(marksOf)) marks[mark] = (marks[mark] ?? 0) + 1;
+  const k = summary.passHatK.length;
+  const [atK, hatK] = [summary.passAtK[k - 1] ?? 0, summary.passHatK[k - 1] ?? 0];
+  const scored = summary.score && summary.score.value !== summary.passRate?.value ? summary.score : undefined;
+  const facts: [string, string][] = [
+    ["Failures", tally(summary.failureClasses)],
+    ["Pass rate", summary.passRate && summary.passRate.cases > 1 ? withInterval(summary.passRate, percent) : ""],
+    ["Score", scored ? withInterval(scored, score) : ""],
+    ["Trials", k > 1 ? `pass@${k} ${percent(atK)}, pass^${k} ${percent(hatK)}` : ""],
+    ["Verification", tally(summary.verificationLevels)],
+    ["Marked", tally(marks)],
+    ["Baseline", baselineChange(report)],
+    ["Tokens", `${integer(summary.tokensSpent)} spent, ${integer(summary.tokensSaved)} saved by replay`],
+  ];
+  return facts.filter(([, text]) => text !== "");
+}

@@ -1,0 +1,58 @@
+import type { CaseResult, Report } from "../results/types.ts";
+import { count, shorten } from "../shared/text.ts";
+import { caseName, headline, marksOf, noteworthy } from "./case-facts.ts";
+import { firstLine, percent, withInterval } from "./format.ts";
+import { nextStep } from "./next-step.ts";
+import { plainLine } from "./plain-text.ts";
+import { outcomes, runFacts } from "./run-facts.ts";
+
+const LABEL_WIDTH = 13;
+const MOST_LISTED = 10;
+
+function row(label: string, text: string): string {
+  return `${label.padStart(LABEL_WIDTH)}  ${plainLine(text)}`;
+}
+
+function caseRows(result: CaseResult): string[] {
+  const { baseline, failureClass, message } = result;
+  const title = headline(result);
+  const facts = [failureClass, ...marksOf(result), baseline?.accepted && "accepted"].filter(Boolean);
+  const reasons = baseline?.differences.length ? baseline.differences : [firstLine(message ?? "")];
+  return [
+    row(title.toUpperCase(), `${shorten(caseName(result), 100)}${facts.length ? ` (${facts.join(", ")})` : ""}`),
+    ...(baseline?.attribution ? [row("", `cause: ${baseline.attribution}`)] : []),
+    ...reasons.slice(0, 3).flatMap((reason) => (reason ? row("", shorten(reason, 160)) : [])),
+  ];
+}
+
+/** The summary that follows Vitest's own. It has no colour and does not end in a line break. */
+export function terminalSummary(report: Report): string {
+  const { summary } = report;
+  const listed = noteworthy(report.cases);
+  const unlisted = listed.length - MOST_LISTED;
+  const next = nextStep(report);
+  const findings = [
+    ...listed.slice(0, MOST_LISTED).flatMap(caseRows),
+    ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),
+    ...summary.errors.map(({ file, message }) => row("ERROR", `${file ? `${file}: ` : ""}${firstLine(message)}`)),
+    ...(summary.missing.length ? [row("MISSING", shorten(summary.missing.join(", "), 160))] : []),
+    ...summary.warnings.map((warning) => row("WARNING", warning)),
+  ];
+  const variants = (summary.variants ?? []).map(({ name, passRate, tokens }, index) =>
+    row(
+      index === 0 ? "Variants" : "",
+      `${name}: ${passRate ? withInterval(passRate, percent) : "not scored"}, ${count(tokens, "token")}`,
+    ),
+  );
+  return [
+    ...(findings.length ? [...findings, ""] : []),
+    row(
+      "Retread",
+      `${outcomes(report)} in ${summary.mode} mode${summary.baseline ? `, against ${summary.baseline}` : ""}`,
+    ),
+    ...runFacts(report).map(([label, text]) => row(label, text)),
+    ...variants,
+    row("Next", next.command),
+    row("", `(${next.why})`),
+  ].join("\n");
+}

@@ -1,0 +1,15 @@
+import { dirname, join } from "node:path";
+import type { Report } from "../results/types.ts";
+import { writeAtomic } from "../shared/files.ts";
+import { reportToGitHub } from "./github.ts";
+import { markdownReport } from "./markdown.ts";
+import { storedReport } from "./stored-report.ts";
+
+/** Writes `report.json`, `report.md` and `report.html`. `root` is the folder that the cases' paths start from. */
+export async function writeReports(report: Report, outputDir: string, root = dirname(outputDir)): Promise<void> {
+  const json = JSON.stringify(storedReport(report));
+  const markdown = markdownReport(report);
+  writeAtomic(join(outputDir, "report.json"), `${json}\n`);
+  writeAtomic(join(outputDir, "report.md"), markdown);
+  reportToGitHub(report, markdown, root);
+}
