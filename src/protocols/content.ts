@@ -1,0 +1,59 @@
+import { isObject, type Json, type JsonObject, tryParseJson } from "../shared/json.ts";
+import { asObject, asObjects, asText } from "./fields.ts";
+import type { Delta, ModelReply } from "./types.ts";
+
+export function emptyReply(): ModelReply {
+  return { id: "", model: "", text: "", reasoning: "", toolCalls: [], finishReason: "" };
+}
+
+/** The text of a message's content, which is a string or a list of parts. */
+export function textOf(content: Json | undefined, separator = "\n"): string {
+  if (typeof content === "string") return content;
+  return asObjects(content)
+    .map((part) => asText(part.text))
+    .filter(Boolean)
+    .join(separator);
+}
+
+/** A tool's result: its text when it holds nothing else, and otherwise the value as sent. */
+export function resultOf(content: Json | undefined): unknown {
+  const isText = Array.isArray(content) && content.every((part) => typeof asObject(part).text === "string");
+  return isText ? textOf(content) : (content ?? "");
+}
+
+/** Tool arguments as sent: JSON text, nothing for a tool without parameters, or (on some servers) an object. */
+export function parseArguments(sent: Json | undefined): unknown {
+  if (typeof sent !== "string") return sent ?? {};
+  if (sent === "") return {};
+  const parsed = tryParseJson(sent);
+  return parsed === undefined ? sent : parsed;
+}
+
+/** Text is written as it is, so that a script can give a harness arguments that do not parse. */
+export function writeArguments(args: unknown): string {
+  return typeof args === "string" ? args : JSON.stringify(args ?? {});
+}
+
+/** The text of the system and developer messages that open an OpenAI history. */
+export function openingInstructions(items: Json[]): string[] {
+  const texts: string[] = [];
+  for (const item of items) {
+    if (!isObject(item) || !(isInstruction(item) || item.type === "additional_tools")) break;
+    if (item.content) texts.push(textOf(item.content));
+  }
+  return texts;
+}
+
+export function isInstruction(message: JsonObject): boolean {
+  return message.role === "system" || message.role === "developer";
+}
+
+/** The delta at `holder[key]`, when that is a string. */
+export function deltaAt(channel: string, holder: JsonObject, key: string): Delta[] {
+  return typeof holder[key] === "string" ? [{ channel, holder, key }] : [];
+}
+
+/** The choice or candidate that a harness reads. A stream sends the others in events of their own. */
+export function firstAlternative(alternatives: Json | undefined): JsonObject {
+  return asObject(Array.isArray(alternatives) ? alternatives.find((each) => !asObject(each).index) : undefined);
+}

@@ -1,0 +1,35 @@
+import { createParser } from "eventsource-parser";
+import { type Json, type JsonObject, tryParseJson } from "../shared/json.ts";
+
+export const EVENT_STREAM = "text/event-stream; charset=utf-8";
+
+/** The JSON data of each event in a server-sent event stream. Other data, and an event cut short, are left out. */
+export function parseEvents(text: string): Json[] {
+  const events: Json[] = [];
+  const parser = createParser({
+    onEvent({ data }) {
+      const event = data === "[DONE]" ? undefined : tryParseJson(data);
+      if (event !== undefined) events.push(event);
+    },
+  });
+  // Some servers end the last event without its blank line.
+  parser.feed(`${text.replace(/^\uFEFF/, "")}\n\n`);
+  return events;
+}
+
+export function dataFrame(event: unknown): string {
+  return `data: ${JSON.stringify(event)}\n\n`;
+}
+
+export function namedFrame(event: JsonObject & { type: string }): string {
+  return `event: ${event.type}\n${dataFrame(event)}`;
+}
+
+export function wholeBody(body: unknown): { contentType: string; frames: string[] } {
+  return { contentType: "application/json", frames: [JSON.stringify(body)] };
+}
+
+/** `text` in pieces about as long as a model's stream sends, with no character cut in two. */
+export function pieces(text: string): string[] {
+  return text.match(/.{1,8}/gsu) ?? [];
+}
