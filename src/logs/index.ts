@@ -1,1 +1,1 @@
-export type { Trajectory as LoggedTrajectory } from "../trajectory/types.ts";
+export { readTrajectory } from "./read-trajectory.ts";

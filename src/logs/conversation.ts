@@ -1,0 +1,73 @@
+import type { Step, ToolCall, Usage } from "../trajectory/types.ts";
+
+/** One model reply, with what the log knows of the request that led to it. */
+export interface LoggedStep extends Pick<Step, "model" | "text" | "reasoning" | "toolCalls" | "finishReason"> {
+  usage?: Partial<Usage>;
+  /** When the reply was logged, in milliseconds since 1970. */
+  time?: number;
+  /** What the user said since the previous step. */
+  userTurns: string[];
+  /** The history was rewritten before this step, so its request need not hold the previous reply. */
+  compacted?: true;
+  /** The call ended in an error or was cancelled. Its tokens count, but it is no reply to serve. */
+  failed?: true;
+}
+
+/** One agent's steps, collected as a reader goes through a log. */
+export class Conversation {
+  readonly steps: LoggedStep[] = [];
+  name: string;
+  parent?: Conversation;
+  spawnedBy?: ToolCall;
+  #userTurns: string[] = [];
+  #compacted = false;
+  /** Ids can repeat, so each has a queue: the unanswered calls of the latest step that used it. */
+  readonly #open = new Map<string, { step: LoggedStep; calls: ToolCall[] }>();
+
+  constructor(name = "main") {
+    this.name = name;
+  }
+
+  addUserTurn(text: string): void {
+    if (text !== "") this.#userTurns.push(text);
+  }
+
+  markCompacted(): void {
+    this.#compacted = true;
+  }
+
+  addStep(facts: Partial<Omit<LoggedStep, "toolCalls" | "userTurns">>): LoggedStep {
+    const step: LoggedStep = {
+      model: "",
+      text: "",
+      reasoning: "",
+      finishReason: "",
+      ...facts,
+      toolCalls: [],
+      userTurns: this.#userTurns,
+    };
+    if (this.#compacted) step.compacted = true;
+    this.#userTurns = [];
+    this.#compacted = false;
+    this.steps.push(step);
+    return step;
+  }
+
+  addCall(step: LoggedStep, id: string, name: string, args: unknown): ToolCall {
+    const call: ToolCall = { id, name, args, status: "unanswered" };
+    step.toolCalls.push(call);
+    const open = this.#open.get(id);
+    if (open?.step === step) open.calls.push(call);
+    else this.#open.set(id, { step, calls: [call] });
+    return call;
+  }
+
+  /** Returns the call that was waiting for this result, if one was. */
+  addResult(id: string, result: unknown, isError?: boolean): ToolCall | undefined {
+    const call = this.#open.get(id)?.calls.shift();
+    if (!call) return undefined;
+    call.result = result;
+    call.status = isError === undefined ? "answered" : isError ? "error" : "ok";
+    return call;
+  }
+}

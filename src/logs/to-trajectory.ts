@@ -1,0 +1,66 @@
+import { createTrajectory } from "../trajectory/create-trajectory.ts";
+import type { Agent, Step, ToolCall, Trajectory } from "../trajectory/types.ts";
+import { sumUsage } from "../trajectory/usage.ts";
+import type { Conversation, LoggedStep } from "./conversation.ts";
+import type { Log } from "./types.ts";
+
+interface PlacedStep {
+  conversation: Conversation;
+  step: LoggedStep;
+}
+
+/** Every step of the log: in order of time if all have one, and otherwise a child's after the call that started it. */
+export function orderSteps({ conversations }: Log): PlacedStep[] {
+  const started = new Map<ToolCall, Conversation[]>();
+  for (const child of conversations) {
+    if (child.spawnedBy) started.set(child.spawnedBy, [...(started.get(child.spawnedBy) ?? []), child]);
+  }
+  const placed: PlacedStep[] = [];
+  const place = (conversation: Conversation): void => {
+    for (const step of conversation.steps) {
+      placed.push({ conversation, step });
+      for (const call of step.toolCalls) started.get(call)?.forEach(place);
+    }
+  };
+  for (const conversation of conversations) if (!conversation.spawnedBy) place(conversation);
+  const timed = placed.every(({ step }) => step.time !== undefined);
+  return timed ? placed.sort((a, b) => (a.step.time ?? 0) - (b.step.time ?? 0)) : placed;
+}
+
+export function toTrajectory(log: Log, notes: string[]): Trajectory {
+  const names = uniqueNames(log.conversations);
+  const nameOf = (conversation: Conversation): string => names.get(conversation) ?? conversation.name;
+  const agents = log.conversations.map((conversation): Agent => ({
+    name: nameOf(conversation),
+    ...(conversation.parent && { parent: nameOf(conversation.parent) }),
+    ...(conversation.spawnedBy && { spawnedBy: conversation.spawnedBy }),
+  }));
+  const steps = orderSteps(log).map(({ conversation, step }): Step => ({
+    agent: nameOf(conversation),
+    model: step.model,
+    ...(step.userTurns.length > 0 && { prompt: step.userTurns.join("\n") }),
+    text: step.text,
+    reasoning: step.reasoning,
+    toolCalls: step.toolCalls,
+    usage: sumUsage([step.usage ?? {}]),
+    ...(!step.usage && { usageUnknown: true }),
+    finishReason: step.finishReason,
+  }));
+  return createTrajectory({ steps, agents, ...(notes.length > 0 && { notes }) });
+}
+
+function uniqueNames(conversations: Conversation[]): Map<Conversation, string> {
+  const uses = new Map<string, number>();
+  const names = new Map<Conversation, string>();
+  for (const conversation of conversations) {
+    let { name } = conversation;
+    while (uses.has(name)) {
+      const number = (uses.get(conversation.name) ?? 1) + 1;
+      uses.set(conversation.name, number);
+      name = `${conversation.name}-${number}`;
+    }
+    uses.set(name, 1);
+    names.set(conversation, name);
+  }
+  return names;
+}
