@@ -1,0 +1,36 @@
+import { totalTokens } from "../../trajectory/usage.ts";
+import type { TrialResult } from "../../executor/types.ts";
+import type { CaseResult } from "../types.ts";
+import { mean, sum } from "./intervals.ts";
+
+/** What the statistics read of a case. A named baseline holds this much too. */
+export interface MeasuredCase extends Pick<CaseResult, "id" | "variant" | "status" | "score" | "costUsd"> {
+  trials: Pick<TrialResult, "status" | "usage" | "steps">[];
+}
+
+/** One number about a case, or `undefined` when it is unknown. */
+export type Measure = (result: MeasuredCase) => number | undefined;
+
+export function isJudged({ status }: Pick<CaseResult, "status">): boolean {
+  return status === "passed" || status === "failed";
+}
+
+export const outcomeOf: Measure = ({ status }) => (status === "passed" ? 1 : 0);
+
+export const scoreOf: Measure = ({ score }) => score;
+
+/** The agent's tokens over all the trials. */
+export const tokensOf: Measure = ({ trials }) =>
+  trials.every(({ usage }) => usage)
+    ? sum(trials.flatMap(({ usage }) => Object.values(usage!).map(totalTokens)))
+    : undefined;
+
+/** A measure of each judged case. The variants of one case are not independent, so they count once, as their mean. */
+export function byCase(cases: readonly MeasuredCase[], measure: Measure): Map<string, number> {
+  const values = new Map<string, number[]>();
+  for (const result of cases) {
+    const value = isJudged(result) ? measure(result) : undefined;
+    if (value !== undefined) values.set(result.id, [...(values.get(result.id) ?? []), value]);
+  }
+  return new Map(Array.from(values, ([id, found]) => [id, found.length === 1 ? found[0]! : mean(found)]));
+}
