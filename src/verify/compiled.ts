@@ -1,0 +1,113 @@
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { z } from "zod";
+import { copyTree } from "../shared/copy-tree.ts";
+import { configError } from "../shared/errors.ts";
+import { shellWord } from "../shared/text.ts";
+import type { Trajectory } from "../trajectory/types.ts";
+import type { VerifyOptions } from "./conclude.ts";
+import { excerpt } from "./excerpt.ts";
+import { type HiddenFiles, hiddenSources, layHiddenFiles } from "./hidden-files.ts";
+import { checkOptions, functionSchema, verifyOptionsSchema } from "./options.ts";
+import { runOf } from "./run-link.ts";
+import { type ProgramRun, runProgram } from "./run-program.ts";
+import { testShare } from "./test-share.ts";
+import type { Verdict } from "./types.ts";
+
+export interface CompiledOptions extends VerifyOptions {
+  /** The program and its arguments, or one string for the shell. */
+  command: string | string[];
+  /** The exit code of a pass. Default 0. */
+  exitCode?: number;
+  /** Text that the standard output must contain, or a pattern that it must match. */
+  stdout?: string | RegExp;
+  /** Hidden tests, laid over the copy. Paths are relative to the case file. */
+  files?: HiddenFiles;
+  /** Default 60. A program that runs longer fails. */
+  timeoutSec?: number;
+  /** Added to the program's environment. */
+  env?: Record<string, string>;
+  /** Grades the run from 0 to 1. `"tests"` is the share of tests passed, from the test runner's summary. */
+  score?: "tests" | ((run: { exitCode?: number; stdout: string; output: string }) => number);
+}
+
+const path = z.string().min(1);
+
+export const compiledSchema = verifyOptionsSchema.extend({
+  command: z.union([z.string().trim().min(1), z.tuple([path], z.string())], 'Expected a command: ["node", "--test"]'),
+  exitCode: z.int().min(0).optional(),
+  stdout: z.union([z.string().min(1), z.instanceof(RegExp)], "Expected text or a pattern").optional(),
+  files: z.union([path, z.array(path), z.record(path, z.string())], "Expected paths, or texts by path").optional(),
+  timeoutSec: z.number().positive().max(86_400).optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  score: z.union([z.literal("tests"), functionSchema], 'Expected "tests" or a function').optional(),
+});
+
+const OUTPUT_LINES = 120;
+
+export async function compiledVerdict(trajectory: Trajectory, options: CompiledOptions): Promise<Verdict> {
+  checkOptions("verify.compiled", compiledSchema, options);
+  if (!existsSync(trajectory.workspace)) {
+    throw configError(
+      "verify.compiled needs the run's workspace, and this trajectory has none: it comes from a log, or its case has " +
+        "ended. Await the verification inside the checks of a case that runs a harness.",
+    );
+  }
+  const link = runOf(trajectory);
+  const baseDir = link?.caseDir ?? process.cwd();
+  for (const source of hiddenSources(options.files ?? [], baseDir)) link?.dependOn(source);
+  return runCompiled(trajectory.workspace, options, baseDir);
+}
+
+/** Runs the command on a copy of `folder`, which stays as it is. */
+export async function runCompiled(
+  folder: string,
+  options: CompiledOptions,
+  baseDir: string,
+  signal?: AbortSignal,
+): Promise<Verdict> {
+  const { command, env, timeoutSec = 60 } = options;
+  const copy = realpathSync(mkdtempSync(join(tmpdir(), "retread-verify-")));
+  try {
+    copyTree(folder, copy);
+    layHiddenFiles(options.files ?? [], baseDir, copy);
+    const run = await runProgram({ command, cwd: copy, baseDir, timeoutSec, env, signal });
+    const stdout = stripVTControlCharacters(run.stdout);
+    const output = stripVTControlCharacters(run.output).replaceAll(copy, "<workspace>");
+    return {
+      level: "compiled",
+      name: options.name ?? (typeof command === "string" ? command : command.map(shellWord).join(" ")),
+      ...grade({ ...run, stdout, output }, { ...options, timeoutSec }),
+      output: excerpt(output, OUTPUT_LINES),
+    };
+  } finally {
+    rmSync(copy, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function grade(run: ProgramRun, options: CompiledOptions): Pick<Verdict, "outcome" | "score" | "reason"> {
+  if (run.problem) return { outcome: "inconclusive", reason: `${run.problem}. Install it, or correct \`command\`.` };
+  const fault = faultOf(run, options);
+  const outcome = fault ? "fail" : "pass";
+  const reason = fault ?? `exited with ${run.exitCode}.`;
+  if (!options.score) return { outcome, score: fault ? 0 : 1, reason };
+  const score = options.score === "tests" ? testShare(run.output) : options.score(run);
+  if (typeof score === "number" && score >= 0 && score <= 1) {
+    // A run that failed although every counted test passed was cut short, so its count proves nothing.
+    return { outcome, score: fault && score === 1 && options.score === "tests" ? 0 : score, reason };
+  }
+  if (fault) return { outcome, score: 0, reason };
+  const why = options.score === "tests" ? "its output counts no tests" : `\`score\` gave ${score}, not 0 to 1`;
+  return { outcome: "inconclusive", reason: `exited with ${run.exitCode}, but ${why}.` };
+}
+
+function faultOf(run: ProgramRun, { exitCode = 0, stdout, timeoutSec }: CompiledOptions): string | undefined {
+  if (run.timedOut) return `did not finish in ${timeoutSec} s. Raise \`timeoutSec\` if it needs longer.`;
+  if (run.exitCode === undefined) return `was ended by ${run.signal ?? "an excess of output"}.`;
+  if (run.exitCode !== exitCode) return `exited with ${run.exitCode}, not ${exitCode}.`;
+  if (typeof stdout === "string" && !run.stdout.includes(stdout)) return `did not print ${JSON.stringify(stdout)}.`;
+  if (stdout instanceof RegExp && run.stdout.search(stdout) < 0) return `printed nothing that matches ${stdout}.`;
+  return undefined;
+}

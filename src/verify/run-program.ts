@@ -1,0 +1,89 @@
+import { withNetwork } from "../network/context.ts";
+
+export interface Program {
+  /** A list is run directly, and a string by the shell. */
+  command: string | string[];
+  cwd: string;
+  /** Programs are looked for in `node_modules/.bin` from here upwards, never in the agent's own. */
+  baseDir: string;
+  timeoutSec: number;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface ProgramRun {
+  /** Missing when the program was killed or never started. */
+  exitCode?: number;
+  signal?: string;
+  timedOut: boolean;
+  /** Why the program could not be run at all. */
+  problem?: string;
+  stdout: string;
+  /** Both streams, interleaved. */
+  output: string;
+}
+
+/** What Vitest, `node --test` and Retread set for their own workers. A nested runner that sees them misbehaves. */
+const RUNNER_VARIABLE =
+  /^(VITEST|RETREAD_|NODE_TEST_|TINYPOOL_)|^(TEST|NODE_ENV|MODE|BASE_URL|DEV|PROD|SSR|FORCE_TTY|FORCE_COLOR)$/;
+/** The program runs code that a model wrote. */
+const SECRET_VARIABLE = /(^|_)(\w*KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)S?$/i;
+const SHELL_NOT_FOUND = 127;
+
+/** Runs a verifier program, and ends every process that it started. */
+export async function runProgram(program: Program): Promise<ProgramRun> {
+  const { execa } = await import("execa");
+  const { command, signal } = program;
+  signal?.throwIfAborted();
+  const [file = "", ...args] = [command].flat();
+  const shell = typeof command === "string";
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !RUNNER_VARIABLE.test(name) && !SECRET_VARIABLE.test(name),
+  );
+  const child = withNetwork(null, () =>
+    execa(file, args, {
+      cwd: program.cwd,
+      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...program.env },
+      extendEnv: false,
+      preferLocal: true,
+      localDir: program.baseDir,
+      shell,
+      detached: true,
+      stdin: "ignore",
+      all: true,
+      reject: false,
+    }),
+  );
+
+  const endGroup = (): void => {
+    try {
+      if (child.pid) process.kill(-child.pid, "SIGKILL");
+    } catch {
+      child.kill("SIGKILL");
+    }
+  };
+  let timedOut = false;
+  const stop = (): void => {
+    endGroup();
+    // A process that left the group may still hold the pipes open.
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  };
+  const timer = setTimeout(() => {
+    timedOut = child.exitCode === null;
+    stop();
+  }, program.timeoutSec * 1000);
+  child.once("exit", endGroup);
+  process.once("exit", endGroup);
+  signal?.addEventListener("abort", stop);
+  const result = await child;
+  clearTimeout(timer);
+  process.off("exit", endGroup);
+  signal?.removeEventListener("abort", stop);
+  signal?.throwIfAborted();
+
+  const run = { timedOut, stdout: result.stdout ?? "", output: result.all ?? "" };
+  if (child.pid === undefined) return { ...run, problem: `"${file}" could not be started (${result.code})` };
+  if (shell && result.exitCode === SHELL_NOT_FOUND) return { ...run, problem: "the shell did not find a program" };
+  return { ...run, exitCode: result.exitCode, signal: result.signal };
+}
