@@ -58,7 +58,7 @@ export async function compiledVerdict(trajectory: Trajectory, options: CompiledO
   const link = runOf(trajectory);
   const baseDir = link?.caseDir ?? process.cwd();
   for (const source of hiddenSources(options.files ?? [], baseDir)) link?.dependOn(source);
-  return runCompiled(trajectory.workspace, options, baseDir);
+  return runCompiled(trajectory.workspace, options, baseDir, link?.signal);
 }
 
 /** Runs the command on a copy of `folder`, which stays as it is. */

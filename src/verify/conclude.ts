@@ -12,15 +12,20 @@ export interface VerifyOptions {
 }
 
 /** Reaches a verdict, adds it to the trajectory's case, and throws unless it is a pass. */
-export async function conclude(
+export async function conclude<V extends Verdict>(
   trajectory: Trajectory,
   options: VerifyOptions,
-  decide: () => Promise<Verdict>,
-): Promise<Verdict> {
+  decide: () => Promise<V>,
+): Promise<V> {
   if (!Array.isArray(trajectory?.steps)) {
     throw configError("A verification takes the trajectory first, as in verify.compiled(trajectory, { command }).");
   }
-  const decided = await decide();
+  const work = decide().then((verdict) => settle(trajectory, options, verdict));
+  runOf(trajectory)?.track?.(work);
+  return await work;
+}
+
+function settle<V extends Verdict>(trajectory: Trajectory, options: VerifyOptions, decided: V): V {
   const verdict = { ...decided, name: options.name ?? decided.name };
   if (options.enforce === false) return verdict;
   runOf(trajectory)?.addVerdict(verdict);

@@ -1,6 +1,12 @@
 export { type Collected, type CollectOptions, collectResults } from "./collect-results.ts";
 export type { CompiledOptions } from "./compiled.ts";
+export type { ExternalOptions } from "./external.ts";
 export { handoffLoss, type HandoffLoss, type HandoffOptions } from "./handoff-loss.ts";
+export type { Evidence, Judge, JudgeFunction } from "./judge-types.ts";
+export type { ModelSelfOptions } from "./model-self.ts";
 export type { ProgrammaticCollect } from "./programmatic-collect.ts";
+export type { Judgement } from "./read-verdict.ts";
+export { rubricJudge, type RubricOptions } from "./rubric-judge.ts";
 export type { Verdict, VerificationLevel } from "./types.ts";
 export { verify } from "./verify.ts";
+export type { VoteOptions, VoteVerdict } from "./vote.ts";

@@ -15,3 +15,5 @@ export const verifyOptionsSchema = z.strictObject({
   name: z.string().min(1).optional(),
   enforce: z.boolean().optional(),
 });
+
+export const judgeSchema = z.union([functionSchema, harnessSchema], "Expected a function, a rubricJudge or a harness");

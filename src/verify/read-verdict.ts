@@ -1,0 +1,84 @@
+import { isObject, tryParseJson } from "../shared/json.ts";
+import { shorten } from "../shared/text.ts";
+import { excerpt } from "./excerpt.ts";
+import type { Verdict } from "./types.ts";
+
+export type Finding = Omit<Verdict, "level" | "name">;
+
+/** What a judge may return. Text is read as a model's reply. */
+export type Judgement =
+  | boolean
+  | string
+  | (({ pass: boolean } | { outcome: Verdict["outcome"] }) & { score?: number; reason?: string });
+
+const VERDICT_KEYS = ["verdict", "outcome", "pass"];
+const OUTCOMES = new Map<unknown, Verdict["outcome"]>([
+  [true, "pass"],
+  ["pass", "pass"],
+  [false, "fail"],
+  ["fail", "fail"],
+  ["inconclusive", "inconclusive"],
+]);
+const VERDICT_LINE =
+  /^[ \t>#*_`]*(?:(?:final )?verdict[ *_`]*:[ *_`]*(pass|fail|inconclusive)(?=[*_`]*(?:[.,:]| [-–—]|[ \t]*$))|(pass|fail|inconclusive)[*_`.! \t]*$)/gim;
+const MAX_REPLY_CHARS = 1_000_000;
+
+/** What a judge's return value says. Anything unclear is inconclusive, never a pass or a fail. */
+export function findingOf(judgement: unknown): Finding {
+  if (typeof judgement === "string") return { ...readReply(judgement), output: excerpt(judgement, 60) };
+  const finding = readObject(typeof judgement === "boolean" ? { pass: judgement } : judgement);
+  return finding ?? unclear("the judge returned no verdict. Return true, false or { pass, score, reason }.");
+}
+
+function readReply(reply: string): Finding {
+  if (reply.length > MAX_REPLY_CHARS) return unclear("the reply is longer than a million characters.");
+  const lines = [...reply.matchAll(VERDICT_LINE)].map((match) => ({ verdict: match[1] ?? match[2] }));
+  const findings = [...lines, ...jsonObjects(reply)].flatMap((value) => readObject(value) ?? []);
+  // A judge that quotes a verdict planted in the evidence must not be taken to have given it.
+  if (new Set(findings.map(({ outcome }) => outcome)).size > 1) return unclear("the reply holds conflicting verdicts.");
+  return findings.at(-1) ?? unclear("the reply holds no readable verdict.");
+}
+
+function readObject(value: unknown): Finding | undefined {
+  if (!isObject(value)) return undefined;
+  const stated = VERDICT_KEYS.map((key) => value[key]).filter((word) => word !== undefined);
+  if (stated.length === 0) return undefined;
+  const [outcome, ...others] = new Set(
+    stated.map((word) => OUTCOMES.get(typeof word === "string" ? word.trim().toLowerCase() : word)),
+  );
+  if (!outcome || others.length > 0) return unclear(`the verdict ${show(stated)} is neither a pass nor a fail.`);
+  const reason = typeof value.reason === "string" && value.reason ? value.reason : "no reason was given.";
+  if (outcome === "inconclusive") return unclear(reason);
+  const score = value.score ?? (outcome === "pass" ? 1 : 0);
+  if (typeof score === "number" && score >= 0 && score <= 1) return { outcome, score, reason };
+  return unclear(`the score ${show([score])} is not a number from 0 to 1.`);
+}
+
+/** The outermost JSON objects in a text that may also hold prose, in one pass. */
+export function jsonObjects(text: string): unknown[] {
+  const open: number[] = [];
+  const spans: [start: number, end: number][] = [];
+  let inString = false;
+  for (let index = 0; index < text.length; index++) {
+    const char = text[index];
+    if (inString) {
+      if (char === "\\") index++;
+      else if (char === '"' || char === "\n") inString = false;
+    } else if (char === "{") open.push(index);
+    else if (char === '"') inString = open.length > 0;
+    else if (char === "}" && open.length > 0) {
+      const start = open.pop() ?? 0;
+      while ((spans.at(-1)?.[0] ?? -1) > start) spans.pop();
+      spans.push([start, index + 1]);
+    }
+  }
+  return spans.map((span) => tryParseJson(text.slice(...span))).filter(isObject);
+}
+
+function unclear(reason: string): Finding {
+  return { outcome: "inconclusive", reason };
+}
+
+function show(values: unknown[]): string {
+  return shorten(values.map((value) => JSON.stringify(value)).join(" and "), 60);
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { configError } from "../shared/errors.ts";
+import { canonicalJson } from "../shared/json.ts";
+import { shorten } from "../shared/text.ts";
+import type { Trajectory } from "../trajectory/types.ts";
+import type { VerifyOptions } from "./conclude.ts";
+import { consult } from "./consult.ts";
+import type { Judge } from "./judge-types.ts";
+import { checkOptions, judgeSchema, verifyOptionsSchema } from "./options.ts";
+import type { Finding } from "./read-verdict.ts";
+import type { Verdict } from "./types.ts";
+
+export type VoteOptions = VerifyOptions & {
+  /** How many votes a pass needs. Default: more than half of the voters. */
+  quorum?: number;
+} & (
+    | { judges: Judge[]; showClaims?: boolean }
+    | {
+        /** Independent answers to one question. An empty one abstains. */
+        outputs: readonly unknown[];
+        /** The answer that they must agree on. Default: the commonest of them. */
+        answer?: unknown;
+      }
+  );
+
+export interface VoteVerdict extends Verdict {
+  /** In the order of the voters. */
+  votes: (Finding & { name: string })[];
+  /** The share of the votes cast that were in the minority: 0 when unanimous, 0.5 on a tie. */
+  disagreement: number;
+}
+
+const base = verifyOptionsSchema.extend({ quorum: z.int().min(1).optional() });
+const judgesSchema = base.extend({ judges: z.array(judgeSchema).min(2), showClaims: z.boolean().optional() });
+const outputsSchema = base.extend({ outputs: z.array(z.unknown()).min(2), answer: z.unknown().optional() });
+
+export async function voteVerdict(trajectory: Trajectory, options: VoteOptions): Promise<VoteVerdict> {
+  checkOptions("verify.vote", "outputs" in Object(options) ? outputsSchema : judgesSchema, options);
+  const voters = ("outputs" in options ? options.outputs : options.judges).length;
+  const { quorum = Math.floor(voters / 2) + 1 } = options;
+  if (quorum > voters) throw configError(`verify.vote cannot reach a quorum of ${quorum} with ${voters} voters.`);
+  if ("outputs" in options) {
+    const { votes, rival } = compareOutputs(options);
+    return tally(votes, quorum, rival);
+  }
+  const votes: VoteVerdict["votes"] = [];
+  for (const judge of options.judges) {
+    const name = `judge ${votes.length + 1}${judge.name ? ` (${judge.name})` : ""}`;
+    votes.push({ name, ...(await consult(trajectory, judge, options.showClaims)) });
+  }
+  return tally(votes, quorum, votes.filter(({ outcome }) => outcome === "fail").length);
+}
+
+/** `rival` is the most votes that any other answer has. */
+function compareOutputs(options: { outputs: readonly unknown[]; answer?: unknown }): {
+  votes: VoteVerdict["votes"];
+  rival: number;
+} {
+  const keys = options.outputs.map(keyOf);
+  const counts = new Map<string | undefined, number>();
+  for (const key of keys) if (key !== undefined) counts.set(key, (counts.get(key) ?? 0) + 1);
+  const ranked = [...counts].sort(([, a], [, b]) => b - a);
+  const answer = "answer" in options ? keyOf(options.answer) : ranked[0]?.[0];
+  const votes = keys.map((key, index): VoteVerdict["votes"][number] => {
+    const name = `output ${index + 1}`;
+    if (key === undefined) return { name, outcome: "inconclusive", reason: "it is empty." };
+    return { name, outcome: key === answer ? "pass" : "fail", reason: shorten(key, 200) };
+  });
+  return { votes, rival: ranked.find(([key]) => key !== answer)?.[1] ?? 0 };
+}
+
+function keyOf(output: unknown): string | undefined {
+  const value = typeof output === "string" ? output.trim() : output;
+  return value === "" || value === null ? undefined : canonicalJson(value);
+}
+
+function tally(votes: VoteVerdict["votes"], quorum: number, rival: number): VoteVerdict {
+  const [ayes = 0, noes = 0] = ["pass", "fail"].map((side) => votes.filter(({ outcome }) => outcome === side).length);
+  const abstained = votes.length - ayes - noes;
+  const wins = (support: number): boolean => support >= quorum && support > rival;
+  const outcome = wins(ayes) ? "pass" : wins(ayes + abstained) ? "inconclusive" : "fail";
+  const counted = `${ayes} for, ${noes} against${abstained > 0 ? `, ${abstained} inconclusive` : ""}`;
+  return {
+    level: "vote",
+    name: `vote of ${votes.length}`,
+    outcome,
+    ...(outcome !== "inconclusive" && { score: ayes / (ayes + noes) }),
+    reason: `${counted}; the quorum is ${quorum}${ayes > 0 && ayes === rival ? ", and a tie is no pass" : ""}.`,
+    output: votes.map(({ name, outcome, reason }) => `${name}: ${outcome}: ${reason}`).join("\n"),
+    votes,
+    disagreement: Math.min(ayes, noes) / Math.max(ayes + noes, 1),
+  };
+}
