@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { copyTree } from "../shared/copy-tree.ts";
+import { copyTree } from "./copy-tree.ts";
 import { configError } from "../shared/errors.ts";
 import { shellWord } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
