@@ -1,10 +1,10 @@
-import type { Trajectory, TrajectoryParts } from "./types.ts";
+import type { Agent, Step, Trajectory, TrajectoryParts } from "./types.ts";
 import { sumUsage } from "./usage.ts";
 
 /** Completes what was observed of a run with everything that follows from it. */
 export function createTrajectory(parts: TrajectoryParts): Trajectory {
   const { steps } = parts;
-  const agents = parts.agents ?? [...new Set(steps.map((step) => step.agent))].map((name) => ({ name }));
+  const agents = parts.agents ?? agentsOf(steps);
   const last = steps.findLast((step) => step.agent === agents[0]?.name) ?? steps.at(-1);
   return {
     ...parts,
@@ -15,4 +15,9 @@ export function createTrajectory(parts: TrajectoryParts): Trajectory {
     usage: sumUsage(steps.map((step) => step.usage)),
     workspace: parts.workspace ?? "",
   };
+}
+
+/** The agents that took these steps, in order of appearance. */
+export function agentsOf(steps: Step[]): Agent[] {
+  return [...new Set(steps.map((step) => step.agent))].map((name) => ({ name }));
 }

@@ -1,0 +1,53 @@
+import { configError, RetreadError } from "../../src/shared/errors.ts";
+import { isObject } from "../../src/shared/json.ts";
+import { agentsOf } from "../../src/trajectory/create-trajectory.ts";
+import type { Trajectory } from "../../src/trajectory/types.ts";
+import type { AgentMatchers } from "../types.ts";
+import { Misuse } from "./arguments.ts";
+import { show } from "./show.ts";
+
+/** What a matcher found. */
+export interface Finding {
+  pass: boolean;
+  /** Ends the sentence "Expected the agent to …". */
+  claim: string;
+  /** What happened, for the message of a failure in either direction. */
+  evidence(): string;
+  /** Set when the trajectory cannot settle `pass`: what it lacks, and how to supply that. */
+  doubt?: string | false;
+}
+
+export type Matcher = (
+  this: { isNot?: boolean },
+  received: unknown,
+  ...args: unknown[]
+) => { pass: boolean; message(): string };
+
+/** Makes a matcher for any `expect`. Misuse and doubt are thrown, so that `.not` cannot turn them into a pass. */
+export function defineMatcher<Key extends keyof AgentMatchers<void>>(
+  name: Key,
+  find: (trajectory: Trajectory, ...args: Parameters<AgentMatchers<void>[Key]>) => Finding,
+): Matcher {
+  return function (received, ...args) {
+    const not = this.isNot ? "not " : "";
+    let finding: Finding;
+    try {
+      finding = find(asTrajectory(received), ...(args as Parameters<AgentMatchers<void>[Key]>));
+    } catch (error) {
+      throw error instanceof Misuse ? configError(`${name}: ${error.message}`) : error;
+    }
+    const { pass, claim, doubt } = finding;
+    if (doubt) throw new RetreadError("inconclusive", `Cannot tell whether the agent did ${claim}.\n${doubt}`);
+    return { pass, message: () => `Expected the agent ${not}to ${claim}.\n\n${finding.evidence()}` };
+  };
+}
+
+export function isTrajectory(value: unknown): value is Trajectory {
+  return isObject(value) && Array.isArray(value.steps) && Array.isArray(value.toolCalls);
+}
+
+function asTrajectory(received: unknown): Trajectory {
+  if (isTrajectory(received)) return received.agents ? received : { ...received, agents: agentsOf(received.steps) };
+  const fix = received instanceof Promise ? "Await it first." : "Write expect(trajectory).";
+  throw new Misuse(`the value in expect() must be a Trajectory, but it is ${show(received)}. ${fix}`);
+}

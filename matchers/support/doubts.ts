@@ -1,0 +1,32 @@
+// Each function says what a trajectory does not know and how to supply it, or returns `false`.
+import { count } from "../../src/shared/text.ts";
+import type { Trajectory } from "../../src/trajectory/types.ts";
+import { type PlacedCall, showCallAndResult } from "./calls.ts";
+import { plain, section, show } from "./show.ts";
+
+export const NAME_AGENTS = "To name an agent, start it inside agent(name, work), which the harness's run() is given.";
+
+export function unreadSteps({ unreadable = [] }: Trajectory): string | false {
+  return (
+    unreadable.length > 0 &&
+    `Steps are missing: Retread cannot read the protocol of ${plain([...new Set(unreadable)].join(", "))}. ` +
+      "Have the harness use Chat Completions, Responses, Anthropic Messages or Gemini, or check its files or answer."
+  );
+}
+
+export function absentAgent({ agents }: Trajectory, agent: string | undefined): string | false {
+  const names = agents.map(({ name }) => name);
+  return (
+    agent !== undefined &&
+    !names.includes(agent) &&
+    `The run has no agent named ${show(agent)}, only ${show(names)}. ${NAME_AGENTS}`
+  );
+}
+
+export function unsettledCalls(calls: PlacedCall[]): string | false {
+  const heading = `Nothing says whether ${count(calls.length, "result")} ${calls.length === 1 ? "was" : "were"} an error`;
+  return (
+    calls.length > 0 &&
+    `${section(heading, calls, showCallAndResult)}\nGive the harness isToolError(result), or wrap its tools with tool(name, fn).`
+  );
+}
