@@ -77,6 +77,8 @@ export interface Summary {
   /** Index 0 is k = 1. */
   passAtK: number[];
   passHatK: number[];
+  /** The number of cases behind each k. */
+  casesAtK: number[];
   /** Missing when no case could be scored. */
   passRate?: Estimate;
   score?: Estimate;

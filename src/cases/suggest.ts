@@ -1,0 +1,12 @@
+import { requireLazily } from "../shared/lazy.ts";
+
+/** ` Did you mean "prompt"?` when one of `known` is close to `given`, and otherwise an empty string. */
+export function didYouMean(given: string, known: readonly string[]): string {
+  const { distance } = requireLazily<typeof import("fastest-levenshtein")>("fastest-levenshtein");
+  const typed = given.toLowerCase();
+  const [nearest] = known
+    .map((name) => ({ name, edits: distance(typed, name.toLowerCase()) }))
+    .filter(({ name, edits }) => edits <= Math.max(2, typed.length / 3) || (typed.length > 3 && name.startsWith(given)))
+    .sort((a, b) => a.edits - b.edits);
+  return nearest ? ` Did you mean "${nearest.name}"?` : "";
+}
