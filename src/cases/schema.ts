@@ -10,7 +10,7 @@ export const texts = z.array(text);
 
 /** An optional member, with the sentence that editors show for it. */
 function option<Schema extends z.ZodMiniType>(schema: Schema, description: string): z.ZodMiniOptional<Schema> {
-  return z.optional(schema).register(z.globalRegistry, { description } as never);
+  return z.optional(schema).check(z.describe(description));
 }
 
 function isPattern(source: unknown): boolean {
@@ -104,5 +104,10 @@ export const caseOptionsSchema = z.strictObject({
       "must be a harness, from defineHarness({ name, run }), or a table of named harnesses",
     ),
   ),
-  programmaticCollect: z.optional(z.looseObject({ dir: text })),
+  programmaticCollect: z.optional(
+    z.custom(
+      (value) => value === true || typeof value === "string" || isObject(value),
+      "must be true, a folder, or { dir, schema, expected, id }",
+    ),
+  ),
 });
