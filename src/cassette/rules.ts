@@ -9,4 +9,6 @@ export interface MatchRules {
    * `METHOD /path` and on its body.
    */
   optionalCalls?: (RegExp | string)[];
+  /** Reply headers to store, in addition to those that describe the body, a redirect, paging or a retry. */
+  keepHeaders?: string[];
 }

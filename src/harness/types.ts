@@ -71,6 +71,8 @@ export interface HarnessRuntime {
   rename(name: string, value: string): void;
   /** Declares a secret, which no file will hold. */
   secret(value: string): void;
+  /** Settles whether a tool call failed, for a harness that knows what the wire does not say. */
+  toolOutcome(callId: string, failed: boolean): void;
   /** The tokens that the run's model calls have used so far, recorded ones included. */
   tokensUsed(): number;
   /** Adds to the run's result. */

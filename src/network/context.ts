@@ -11,6 +11,11 @@ export function currentNetwork(): Network | null {
   return network === undefined ? outsideCases : network;
 }
 
+/** The network of the test that is running, or `null` outside every test. */
+export function caseNetwork(): Network | null {
+  return storage.getStore() ?? null;
+}
+
 /** Runs `work`, and everything that it starts, on `network`. */
 export function withNetwork<T>(network: Network | null, work: () => T): T {
   return storage.run(network, work);

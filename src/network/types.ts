@@ -5,6 +5,8 @@ export interface WireRequest {
   /** Decompressed. */
   body?: string | Uint8Array;
   signal?: AbortSignal | null;
+  /** The caller's own connection pool or proxy, for a request that goes live. */
+  dispatcher?: RequestInit["dispatcher"];
 }
 
 /** One case's view of the outside world. Every door (fetch, `node:http`, the gateway) sends its traffic here. */
@@ -22,6 +24,10 @@ export interface Network {
    * the `allowHosts` line that would permit it.
    */
   mayConnect(host: string, port: number): boolean;
+  /** Matches `host:port` exactly when `mayConnect` would allow it, and reports nothing. */
+  readonly reachable: RegExp;
+  /** Declares a value that this run made. Cassettes hold `name` in its place, numbered if the name has another value. */
+  rename(name: string, value: string): void;
   /** Runs `cleanUp` when the run ends. */
   onClose(cleanUp: () => void | Promise<void>): void;
 }
