@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, tryParseJson } from "../shared/json.ts";
 import { asObject, asObjects, asText } from "./fields.ts";
-import type { Delta, ModelReply } from "./types.ts";
+import type { Delta, ModelReply, RequestHead } from "./types.ts";
 
 export function emptyReply(): ModelReply {
   return { id: "", model: "", text: "", reasoning: "", toolCalls: [], finishReason: "" };
@@ -56,4 +56,9 @@ export function deltaAt(channel: string, holder: JsonObject, key: string): Delta
 /** The choice or candidate that a harness reads. A stream sends the others in events of their own. */
 export function firstAlternative(alternatives: Json | undefined): JsonObject {
   return asObject(Array.isArray(alternatives) ? alternatives.find((each) => !asObject(each).index) : undefined);
+}
+
+/** The definition under which a request offers a tool. Empty when it offers none of that name. */
+export function definitionOf(request: RequestHead, name: string): JsonObject {
+  return asObject(request.tools.find((tool) => tool.name === name)?.definition);
 }

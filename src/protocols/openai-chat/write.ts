@@ -1,7 +1,6 @@
 import type { Usage } from "../../trajectory/types.ts";
-import { writeArguments } from "../content.ts";
+import { definitionOf, writeArguments } from "../content.ts";
 import { dataFrame, EVENT_STREAM, pieces, wholeBody } from "../events.ts";
-import { asObject } from "../fields.ts";
 import type { Protocol } from "../types.ts";
 
 export const writeReply: Protocol["writeReply"] = (reply, request) => {
@@ -9,7 +8,7 @@ export const writeReply: Protocol["writeReply"] = (reply, request) => {
   const usage = reply.usage && writeUsage(reply.usage);
   const finish = { logprobs: null, finish_reason: reply.finishReason };
   const calls = reply.toolCalls.map(({ id, name, args }) => {
-    const custom = asObject(request.tools.find((tool) => tool.name === name)?.definition).type === "custom";
+    const custom = definitionOf(request, name).type === "custom";
     const [type, key] = custom ? ["custom", "input"] : ["function", "arguments"];
     return { id, name, type, key, text: writeArguments(args) };
   });

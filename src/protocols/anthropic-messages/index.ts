@@ -1,0 +1,18 @@
+import type { Protocol } from "../types.ts";
+import { deltas, readBody, readEvents } from "./reply.ts";
+import { vertexModel, readItem, readRequest } from "./request.ts";
+import { writeReply } from "./write.ts";
+
+/** Anthropic Messages, also as Vertex AI serves it. */
+export const anthropicMessages: Protocol = {
+  name: "anthropic-messages",
+  historyKey: "messages",
+  matches: (method, pathname) =>
+    method === "POST" && (/\/v1\/messages\/?$/.test(pathname) || vertexModel(pathname) !== undefined),
+  readRequest,
+  readItem,
+  readBody,
+  readEvents,
+  deltas,
+  writeReply,
+};

@@ -1,0 +1,18 @@
+import type { Protocol } from "../types.ts";
+import { deltas, readBody, readEvents } from "./reply.ts";
+import { polledId, readItem, readRequest } from "./request.ts";
+import { writeReply } from "./write.ts";
+
+/** OpenAI Responses. A GET polls a background reply, or resumes its stream. */
+export const openaiResponses: Protocol = {
+  name: "openai-responses",
+  historyKey: "input",
+  matches: (method, pathname) =>
+    method === "POST" ? /\/responses\/?$/.test(pathname) : method === "GET" && polledId(pathname) !== undefined,
+  readRequest,
+  readItem,
+  readBody,
+  readEvents,
+  deltas,
+  writeReply,
+};

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { corpus } from "./corpus.ts";
+
+/** Every file of recorded exchanges, with its path as `name`. */
+export const wireFiles = readdirSync(corpus("wire"), { recursive: true })
+  .filter((name) => name.endsWith(".json"))
+  .sort()
+  .map((name) => ({ name, ...JSON.parse(readFileSync(corpus("wire", name), "utf8")) }));
+
+export const exchanges = wireFiles.flatMap(({ name, exchanges }) =>
+  exchanges.map((exchange, index) => ({ name: `${name} #${index + 1}`, ...exchange })),
+);
+
+const COUNTS = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens"];
+
+/** What a reply or step must hold, in Retread's terms: an absent id is empty, and a count not reported is zero. */
+export function expectedOf({ expected }) {
+  return {
+    text: expected.text ?? "",
+    reasoning: expected.reasoning ?? "",
+    toolCalls: expected.toolCalls.map(({ id, name, args, rawArgs }) => ({ id: id ?? "", name, args: args ?? rawArgs })),
+    usage: expected.usage ? Object.fromEntries(COUNTS.map((key) => [key, expected.usage[key] ?? 0])) : undefined,
+  };
+}
+
+/** The same members of a reply or step. The corpus lists the provider's own tools apart. */
+export function observed({ text, reasoning, toolCalls, usage }) {
+  const calls = toolCalls.filter((call) => !call.builtin).map(({ id, name, args }) => ({ id, name, args }));
+  return { text, reasoning, toolCalls: calls, usage };
+}
