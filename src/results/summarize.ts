@@ -9,8 +9,8 @@ import type { CaseResult, Summary } from "./types.ts";
 export interface SummaryContext extends Gate, Pick<Summary, "errors" | "missing" | "warnings"> {
   mode: Mode;
   seed: number;
-  /** This is one shard of a run, which may well hold no case. */
-  shard?: boolean;
+  /** A run of no case is no error here: it is one shard, or plain tests ran. */
+  mayBeEmpty?: boolean;
 }
 
 const NOTHING_RAN = "No case ran. Check the filters and the file names; a live case runs only with RETREAD_MODE=live.";
@@ -21,7 +21,7 @@ export function summarize(cases: readonly CaseResult[], context: SummaryContext)
   const ran = cases.filter(({ status }) => status !== "skipped");
   const trials = ran.flatMap((result) => result.trials);
   const errors = [...context.errors];
-  if (ran.length === 0 && errors.length === 0 && !context.shard) {
+  if (ran.length === 0 && errors.length === 0 && !context.mayBeEmpty) {
     errors.push({ failureClass: "bad-configuration", message: NOTHING_RAN });
   }
   const isIncomplete = errors.some(({ file }) => file !== undefined);

@@ -1,0 +1,77 @@
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } from "node:fs";
+import { dirname } from "node:path";
+import { tryParseJson } from "../shared/json.ts";
+
+/** A call asks for its turn, and later gives it back with what it spent. */
+export type LedgerLine =
+  | { ticket: string; pid: number }
+  | { ticket: string; tokens: number; usd: number; unknown?: string };
+
+/**
+ * The live calls of one run, in a file that all its workers append to. The file's order is the queue, so there is no
+ * lock that a killed worker could leave behind.
+ */
+export class Ledger {
+  tokens = 0;
+  usd = 0;
+  /** Why the spending of some call could not be counted. */
+  unknown: string | undefined;
+  readonly #path: string;
+  /** The process of each call that is running or waiting, oldest first. */
+  readonly #open = new Map<string, number>();
+  #offset = 0;
+
+  constructor(path: string) {
+    this.#path = path;
+    mkdirSync(dirname(path), { recursive: true });
+  }
+
+  append(line: LedgerLine): void {
+    // The first newline ends whatever a full disk cut short.
+    appendFileSync(this.#path, `\n${JSON.stringify(line)}\n`);
+  }
+
+  /** Reads what has been appended since the last time. */
+  refresh(): void {
+    const file = openSync(this.#path, "r");
+    const bytes = Buffer.alloc(fstatSync(file).size - this.#offset);
+    readSync(file, bytes, { position: this.#offset });
+    closeSync(file);
+    const whole = bytes.lastIndexOf("\n") + 1;
+    this.#offset += whole;
+    for (const text of bytes.toString("utf8", 0, whole).split("\n")) {
+      const line = text && (tryParseJson(text) as LedgerLine | undefined);
+      if (line) this.#enter(line);
+    }
+  }
+
+  /** Whether `ticket` is among the `places` oldest open calls of processes that are still alive. */
+  hasTurn(ticket: string, places: number): boolean {
+    let ahead = 0;
+    for (const [other, pid] of this.#open) {
+      if (other === ticket) return true;
+      if (!isAlive(pid)) this.#open.delete(other);
+      else if (++ahead >= places) break;
+    }
+    return false;
+  }
+
+  #enter(line: LedgerLine): void {
+    if ("pid" in line) {
+      this.#open.set(line.ticket, line.pid);
+      return;
+    }
+    this.#open.delete(line.ticket);
+    this.tokens += line.tokens;
+    this.usd += line.usd;
+    this.unknown ??= line.unknown;
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
