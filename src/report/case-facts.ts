@@ -1,16 +1,14 @@
-import type { TrialResult } from "../executor/types.ts";
-import type { CaseResult } from "../results/types.ts";
+import { firstLine } from "./format.ts";
+import type { StoredCase } from "./stored-report.ts";
 
 export type Mark = "scripted" | "off-policy" | "analysis only" | "replayed log" | "passed on retry";
 
-type Marked = Pick<TrialResult, "scripted" | "offPolicy" | "log">;
-
-export function caseName({ id, variant }: Pick<CaseResult, "id" | "variant">): string {
+export function caseName({ id, variant }: StoredCase): string {
   return variant === undefined ? id : `${id} [${variant}]`;
 }
 
 /** What a reader must know before trusting a result. */
-export function marksOf({ trials, flaky }: { trials: Marked[]; flaky: boolean }): Mark[] {
+export function marksOf({ trials, flaky }: StoredCase): Mark[] {
   const marks: Mark[] = [];
   if (trials.some((trial) => trial.scripted)) marks.push("scripted");
   if (trials.some((trial) => trial.offPolicy)) marks.push("off-policy");
@@ -21,7 +19,7 @@ export function marksOf({ trials, flaky }: { trials: Marked[]; flaky: boolean })
 }
 
 /** How a case is headed in a list: its standing against the baseline when that is news, or else its outcome. */
-export function headline({ status, baseline }: Pick<CaseResult, "status" | "baseline">): Headline {
+export function headline({ status, baseline }: StoredCase): Headline {
   if (baseline?.state === "regression") return "regression";
   if (status === "errored") return status;
   if (baseline?.state === "changed" || baseline?.state === "improvement") return baseline.state;
@@ -29,17 +27,22 @@ export function headline({ status, baseline }: Pick<CaseResult, "status" | "base
 }
 
 /** Most urgent first. */
-export const HEADLINES = ["regression", "errored", "failed", "changed", "improvement", "passed", "skipped"] as const;
+const HEADLINES = ["regression", "errored", "failed", "changed", "improvement", "passed", "skipped"] as const;
 
 export type Headline = (typeof HEADLINES)[number];
 
-export function urgency(result: Pick<CaseResult, "status" | "baseline">): number {
+export function urgency(result: StoredCase): number {
   return HEADLINES.indexOf(headline(result));
 }
 
 /** The cases that did not simply pass or get skipped, regressions first. */
-export function noteworthy(cases: CaseResult[]): CaseResult[] {
+export function noteworthy<Case extends StoredCase>(cases: Case[]): Case[] {
   return cases
     .filter((result) => urgency(result) < HEADLINES.indexOf("passed"))
     .sort((a, b) => urgency(a) - urgency(b));
+}
+
+/** Why a case is noteworthy, in one line. */
+export function firstReason({ baseline, message, trials }: StoredCase): string {
+  return firstLine(trials.find((trial) => trial.message)?.message ?? baseline?.differences[0] ?? message ?? "");
 }

@@ -104,7 +104,7 @@ export function markdownReport(report: Report): string {
     ...section("Warnings", BUDGET.list, summary.warnings, (warning) => codeBlock(shorten(warning, 1_000))),
     ...variantTable(report),
     ...caseTable(cases),
-    `Next: ${codeSpan(next.command)} (${next.why})`,
+    next && `Next: ${codeSpan(next.command)} (${next.why})`,
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }

@@ -1,18 +1,18 @@
-import type { CaseResult, Report } from "../results/types.ts";
 import { shellWord } from "../shared/text.ts";
+import type { StoredCase, StoredReport } from "./stored-report.ts";
 
 export interface NextStep {
   command: string;
   why: string;
 }
 
-function vitestOn(cases: CaseResult[]): string {
+function vitestOn(cases: StoredCase[]): string {
   const files = [...new Set(cases.map((result) => result.file))];
   return ["npx vitest run --project agent-evals", ...(files.length > 3 ? [] : files.map(shellWord))].join(" ");
 }
 
-/** The one command that a reader most likely wants after this run. */
-export function nextStep({ cases }: Report): NextStep {
+/** The command that would settle what this run found, if there is one. */
+export function nextStep({ cases }: StoredReport): NextStep | undefined {
   const unrecorded = cases.filter(
     (result) => result.failureClass === "bad-configuration" && result.message?.includes("RETREAD_MODE=record"),
   );
@@ -32,5 +32,5 @@ export function nextStep({ cases }: Report): NextStep {
   if (changed.length > 0 && !cases.some(({ baseline }) => baseline?.state === "regression")) {
     return { command: `${vitestOn(changed)} -u`, why: "if the change is meant: accepts it as the baseline" };
   }
-  return { command: "npx retread report --open", why: "shows every step of every case" };
+  return undefined;
 }

@@ -1,7 +1,7 @@
-import type { Report } from "../results/types.ts";
 import { count } from "../shared/text.ts";
 import { marksOf } from "./case-facts.ts";
 import { integer, percent, score, withInterval } from "./format.ts";
+import type { StoredReport } from "./stored-report.ts";
 
 /** "3 passed, 1 failed", without the zeros. */
 function tally(amounts: Record<string, number | undefined>): string {
@@ -10,11 +10,11 @@ function tally(amounts: Record<string, number | undefined>): string {
     .join(", ");
 }
 
-export function outcomes({ summary: { passed, failed, errored, skipped } }: Report): string {
+export function outcomes({ summary: { passed, failed, errored, skipped } }: StoredReport): string {
   return tally({ passed, failed, errored, skipped }) || "no case ran";
 }
 
-function baselineChange({ summary, cases }: Report): string {
+export function baselineChange({ summary, cases }: StoredReport): string {
   const states = cases.flatMap((result) => result.baseline ?? []);
   const having = (state: string): number => states.filter((baseline) => baseline.state === state).length;
   const accepted = states.filter((baseline) => baseline.accepted).length;
@@ -27,7 +27,7 @@ function baselineChange({ summary, cases }: Report): string {
 }
 
 /** The run in labelled lines, which hold no text from a case or a model. */
-export function runFacts(report: Report): [label: string, text: string][] {
+export function runFacts(report: StoredReport): [label: string, text: string][] {
   const { summary, cases } = report;
   const marks: Record<string, number> = {};
   for (const mark of cases.flatMap(marksOf)) marks[mark] = (marks[mark] ?? 0) + 1;

@@ -1,10 +1,10 @@
-import type { CaseResult, Report } from "../results/types.ts";
 import { count, shorten } from "../shared/text.ts";
 import { caseName, headline, marksOf, noteworthy } from "./case-facts.ts";
 import { firstLine, percent, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
 import { plainLine } from "./plain-text.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
+import type { StoredCase, StoredReport } from "./stored-report.ts";
 
 const LABEL_WIDTH = 13;
 const MOST_LISTED = 10;
@@ -13,7 +13,7 @@ function row(label: string, text: string): string {
   return `${label.padStart(LABEL_WIDTH)}  ${plainLine(text)}`;
 }
 
-function caseRows(result: CaseResult): string[] {
+function caseRows(result: StoredCase): string[] {
   const { baseline, failureClass, message } = result;
   const title = headline(result);
   const facts = [failureClass, ...marksOf(result), baseline?.accepted && "accepted"].filter(Boolean);
@@ -26,11 +26,11 @@ function caseRows(result: CaseResult): string[] {
 }
 
 /** The summary that follows Vitest's own. It has no colour and does not end in a line break. */
-export function terminalSummary(report: Report): string {
+export function terminalSummary(report: StoredReport): string {
   const { summary } = report;
   const listed = noteworthy(report.cases);
   const unlisted = listed.length - MOST_LISTED;
-  const next = nextStep(report);
+  const next = nextStep(report) ?? { command: "npx retread report --open", why: "shows every step of every case" };
   const findings = [
     ...listed.slice(0, MOST_LISTED).flatMap(caseRows),
     ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import type { Report } from "../results/types.ts";
 import { writeAtomic } from "../shared/files.ts";
 import { reportToGitHub } from "./github.ts";
+import { htmlReport } from "./html.ts";
 import { markdownReport } from "./markdown.ts";
 import { storedReport } from "./stored-report.ts";
 
@@ -11,5 +12,6 @@ export async function writeReports(report: Report, outputDir: string, root = dir
   const markdown = markdownReport(report);
   writeAtomic(join(outputDir, "report.json"), `${json}\n`);
   writeAtomic(join(outputDir, "report.md"), markdown);
+  writeAtomic(join(outputDir, "report.html"), htmlReport(report, json));
   reportToGitHub(report, markdown, root);
 }

@@ -1,0 +1,15 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomic } from "../../shared/files.ts";
+import { planInit } from "../init/plan.ts";
+
+export async function run(_args: string[], { root = process.cwd() }: { root?: string }): Promise<number> {
+  for (const { file, note, content } of planInit(root)) {
+    const path = join(root, file);
+    const action = content === undefined ? "kept" : existsSync(path) ? "extended" : "created";
+    if (content !== undefined) writeAtomic(path, content);
+    console.log(`${action.padStart(8)}  ${file} ${note}`);
+  }
+  console.log("\nNext: npx vitest run --project agent-evals");
+  return 0;
+}

@@ -1,0 +1,43 @@
+import type { TrialDetail } from "../../executor/types.ts";
+import { mapStrings } from "../../shared/json.ts";
+import { sumUsage, totalTokens } from "../../trajectory/usage.ts";
+import { type Headline, type Mark, caseName, headline, marksOf } from "../case-facts.ts";
+import { showControls } from "../plain-text.ts";
+import type { StoredCase, StoredReport } from "../stored-report.ts";
+
+/** A case with what the lists and charts need of it worked out once. */
+export interface Row extends StoredCase {
+  index: number;
+  name: string;
+  headline: Headline;
+  marks: Mark[];
+  steps: number;
+  /** Missing when the count of any trial is unknown. */
+  tokens?: number;
+}
+
+function embedded<T>(id: string): T {
+  return mapStrings(JSON.parse(document.getElementById(id)?.textContent ?? "") as T, showControls);
+}
+
+function tokensOf({ trials }: StoredCase): number | undefined {
+  if (trials.length === 0 || trials.some((trial) => !trial.usage)) return undefined;
+  return totalTokens(sumUsage(trials.flatMap((trial) => Object.values(trial.usage ?? {}))));
+}
+
+export const report = embedded<StoredReport>("report");
+
+export const rows: Row[] = report.cases.map((result, index) => ({
+  ...result,
+  index,
+  name: caseName(result),
+  headline: headline(result),
+  marks: marksOf(result),
+  steps: result.trials.reduce((sum, trial) => sum + trial.steps, 0),
+  tokens: tokensOf(result),
+}));
+
+/** The transcript of each of a case's trials. */
+export function detailsOf(row: Row): (TrialDetail | null)[] {
+  return embedded(`details-${row.index}`);
+}

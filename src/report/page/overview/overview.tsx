@@ -1,0 +1,153 @@
+import type { VNode } from "preact";
+import { count } from "../../../shared/text.ts";
+import { firstReason, noteworthy } from "../../case-facts.ts";
+import { integer, percent, score, withInterval } from "../../format.ts";
+import { nextStep } from "../../next-step.ts";
+import { baselineChange, outcomes } from "../../run-facts.ts";
+import { report, rows } from "../data.ts";
+import { MARK_MEANINGS, compact } from "../labels.ts";
+import { Badge, Card, Marks, tone } from "../parts.tsx";
+import { caseLink, link } from "../route.ts";
+import { FailureClasses, Iterations, Largest, Reliability, Variants, VerificationLevels } from "./breakdowns.tsx";
+import { Interval } from "./charts.tsx";
+
+const { summary } = report;
+const MOST_LISTED = 6;
+
+const EXIT_MEANINGS: Record<number, string> = {
+  0: "The run passed",
+  1: "The run failed",
+  2: "The configuration needs fixing",
+  3: "Something could not be run or judged",
+  4: "The run passed only on retry",
+};
+
+function Outcome(): VNode {
+  const marks = Object.entries(MARK_MEANINGS).flatMap(([mark, meaning]) => {
+    const marked = rows.filter((row) => row.marks.some((own) => own === mark)).length;
+    return marked ? { mark, meaning, marked } : [];
+  });
+  return (
+    <div class="outcome">
+      <p class={`verdict ${summary.exitCode === 0 ? "good" : "bad"}`}>
+        <i class="dot" /> {EXIT_MEANINGS[summary.exitCode]} <span class="note">exit code {summary.exitCode}</span>
+      </p>
+      <h1>{outcomes(report)}</h1>
+      <div class="stack">
+        {(["passed", "failed", "errored", "skipped"] as const).map(
+          (status) =>
+            summary[status] > 0 && (
+              <a
+                class={tone(status)}
+                style={{ flexGrow: summary[status] }}
+                href={link("cases", { status })}
+                title={`${summary[status]} ${status}`}
+              />
+            ),
+        )}
+      </div>
+      <p class="marks">
+        {marks.map(({ mark, meaning, marked }) => (
+          <a class="badge mark" href={link("cases", { mark })} title={meaning}>
+            {integer(marked)} {mark}
+          </a>
+        ))}
+      </p>
+    </div>
+  );
+}
+
+function baselineFigure(): [tone: string, text: string] {
+  if (summary.regressions > 0) return ["bad", count(summary.regressions, "regression")];
+  const changed = rows.filter((row) => row.baseline?.state === "changed").length;
+  if (changed > 0) return ["warn", `${integer(changed)} changed`];
+  if (summary.improvements > 0) return ["good", count(summary.improvements, "improvement")];
+  return ["", rows.some((row) => row.baseline?.state === "same") ? "No regression" : "Not compared"];
+}
+
+function Figures(): VNode {
+  const { passRate } = summary;
+  const [baselineTone, baselineText] = baselineFigure();
+  return (
+    <div class="figures">
+      <Card title="Pass rate" note={passRate && `over ${count(passRate.cases, "case")}`}>
+        <p class="figure">{passRate ? percent(passRate.value) : "Not scored"}</p>
+        {passRate && <Interval estimate={passRate} />}
+        <p class="note">{passRate && `95% interval ${percent(passRate.low)} to ${percent(passRate.high)}`}</p>
+        {summary.score && summary.score.value !== passRate?.value && (
+          <p class="note">Score {withInterval(summary.score, score)}</p>
+        )}
+      </Card>
+      <Card title="Against the baseline" note={summary.baseline}>
+        <p class={`figure ${baselineTone}`}>{baselineText}</p>
+        <p class="note">{baselineChange(report)}</p>
+      </Card>
+      <Card title="Tokens">
+        <p class="figure">{compact(summary.tokensSpent)} spent</p>
+        <p class="note">{integer(summary.tokensSaved)} saved by replay</p>
+      </Card>
+    </div>
+  );
+}
+
+function Findings(): VNode | null {
+  const listed = noteworthy(rows);
+  if (listed.length === 0) return null;
+  const next = nextStep(report);
+  const all = <a href={link("cases")}>{listed.length > MOST_LISTED && `See all ${integer(listed.length)}`}</a>;
+  return (
+    <Card title="What changed or failed" note={listed.length > MOST_LISTED && all} wide>
+      <div class="findings">
+        {listed.slice(0, MOST_LISTED).map((row) => (
+          <a href={caseLink(row)}>
+            <Badge word={row.headline} />
+            <span class="title">
+              <b>{row.name}</b> <Marks marks={row.marks} />
+              <span class="note">{row.baseline?.attribution ?? row.failureClass}</span>
+            </span>
+            <span class="clip note reason">{firstReason(row)}</span>
+          </a>
+        ))}
+      </div>
+      {next && (
+        <p class="next">
+          <code>{next.command}</code> <span class="note">{next.why}</span>
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function Notices(): VNode {
+  const gone = summary.missing.length ? [`In the baseline, but gone: ${summary.missing.join(", ")}`] : [];
+  return (
+    <>
+      {summary.errors.map(({ file, message }) => (
+        <pre class="notice bad">{file ? `${file}: ${message}` : message}</pre>
+      ))}
+      {[...summary.warnings, ...gone].map((warning) => (
+        <p class="notice warn">{warning}</p>
+      ))}
+    </>
+  );
+}
+
+export function Overview(): VNode {
+  return (
+    <>
+      <Outcome />
+      <Notices />
+      <Figures />
+      <div class="cards">
+        <Findings />
+        <FailureClasses />
+        <VerificationLevels />
+        <Variants />
+        <Reliability />
+        <Iterations />
+        <Largest measure="tokens" />
+        <Largest measure="cost" />
+      </div>
+    </>
+  );
+}
