@@ -1,6 +1,6 @@
 import type { TrialDetail } from "../../executor/types.ts";
+import { tokensOf } from "../../results/statistics/measures.ts";
 import { mapStrings } from "../../shared/json.ts";
-import { sumUsage, totalTokens } from "../../trajectory/usage.ts";
 import { type Headline, type Mark, caseName, headline, marksOf } from "../case-facts.ts";
 import { showControls } from "../plain-text.ts";
 import type { StoredCase, StoredReport } from "../stored-report.ts";
@@ -20,11 +20,6 @@ function embedded<T>(id: string): T {
   return mapStrings(JSON.parse(document.getElementById(id)?.textContent ?? "") as T, showControls);
 }
 
-function tokensOf({ trials }: StoredCase): number | undefined {
-  if (trials.length === 0 || trials.some((trial) => !trial.usage)) return undefined;
-  return totalTokens(sumUsage(trials.flatMap((trial) => Object.values(trial.usage ?? {}))));
-}
-
 export const report = embedded<StoredReport>("report");
 
 export const rows: Row[] = report.cases.map((result, index) => ({
@@ -34,7 +29,7 @@ export const rows: Row[] = report.cases.map((result, index) => ({
   headline: headline(result),
   marks: marksOf(result),
   steps: result.trials.reduce((sum, trial) => sum + trial.steps, 0),
-  tokens: tokensOf(result),
+  tokens: result.trials.length > 0 ? tokensOf(result) : undefined,
 }));
 
 /** The transcript of each of a case's trials. */
