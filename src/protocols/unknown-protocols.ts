@@ -4,14 +4,14 @@ import { isObject, type Json } from "../shared/json.ts";
 const NO_REPLY =
   /[/:](?:embed(?:dings?|Content)?|batchEmbedContents|moderations?|rerank|count[_-]?tokens|input_tokens|(?:de)?tokenize|cachedContents|responses\/compact|images\/\w+|audio\/\w+|videos)\/?$/i;
 const BEDROCK = /\/model\/.+\/(?:converse|converse-stream|invoke|invoke-with-response-stream)$/;
-const COHERE = /\/v[12]\/(?:chat|generate)$/;
+const COHERE = /\/v1\/chat$/;
 
 /** Whether a request that no protocol matches still asks a model for a reply, so that a trajectory lacks its steps. */
 export function looksLikeModelCall(url: URL, body: Json | undefined): boolean {
   const path = url.pathname;
   if (!isObject(body) || NO_REPLY.test(path)) return false;
   if (BEDROCK.test(path)) return !/embed|rerank/i.test(path);
-  if (COHERE.test(path) && url.hostname.includes("cohere")) return true;
+  if (COHERE.test(path) && body.message !== undefined) return Boolean(body.model) || url.hostname.includes("cohere");
   if (path.endsWith("/completions") && body.prompt !== undefined) return true;
   if (path.endsWith("/interactions") && body.input !== undefined) return Boolean(body.model ?? body.agent);
   return typeof body.model === "string" && (body.messages ?? body.prompt ?? body.contents) !== undefined;

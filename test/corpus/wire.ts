@@ -13,13 +13,17 @@ export const exchanges = wireFiles.flatMap(({ name, exchanges }) =>
 
 const COUNTS = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens"];
 
+/** OpenRouter bills these tokens in its error event. The SDK that made `expected` throws that event away. */
+const USAGE_IN_ERROR_EVENT = { inputTokens: 43, outputTokens: 10, reasoningTokens: 11 };
+
 /** What a reply or step must hold, in Retread's terms: an absent id is empty, and a count not reported is zero. */
 export function expectedOf({ expected }) {
+  const usage = expected.error?.message === "Token limit reached" ? USAGE_IN_ERROR_EVENT : expected.usage;
   return {
     text: expected.text ?? "",
     reasoning: expected.reasoning ?? "",
     toolCalls: expected.toolCalls.map(({ id, name, args, rawArgs }) => ({ id: id ?? "", name, args: args ?? rawArgs })),
-    usage: expected.usage ? Object.fromEntries(COUNTS.map((key) => [key, expected.usage[key] ?? 0])) : undefined,
+    usage: usage ? Object.fromEntries(COUNTS.map((key) => [key, usage[key] ?? 0])) : undefined,
   };
 }
 

@@ -1,0 +1,96 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { findProtocol, parseEvents } from "../../src/protocols/index.ts";
+
+const settings = { seed: 20270102, numRuns: 100 };
+const text = fc.string({ unit: "binary", maxLength: 40 });
+const word = fc.stringMatching(/^[a-z]\w{0,10}$/);
+const args = fc.dictionary(word, fc.jsonValue({ maxDepth: 2 })).map((value) => JSON.parse(JSON.stringify(value)));
+const replies = (hasCacheWrites) =>
+  fc.record({
+    id: word,
+    model: word,
+    text,
+    reasoning: text,
+    toolCalls: fc.array(fc.record({ id: word, name: word, args }), { maxLength: 3 }),
+    finishReason: fc.constantFrom("stop", "length", "tool_calls"),
+    usage: fc
+      .tuple(...Array.from({ length: 5 }, () => fc.nat(9999)))
+      .map(([input, output, read, write, reasoning]) => ({
+        inputTokens: input + read + write,
+        outputTokens: output + reasoning,
+        cacheReadTokens: read,
+        cacheWriteTokens: hasCacheWrites ? write : 0,
+        reasoningTokens: reasoning,
+      })),
+  });
+
+const chat = { stop: "stop", length: "length", tool_calls: "tool_calls" };
+const responses = { stop: "completed", length: "incomplete:max_output_tokens", tool_calls: "completed" };
+const messages = { stop: "end_turn", length: "max_tokens", tool_calls: "tool_use" };
+const gemini = { stop: "STOP", length: "MAX_TOKENS", tool_calls: "STOP" };
+
+describe.for([
+  ["/v1/chat/completions", false, chat],
+  ["/v1/chat/completions", true, chat],
+  ["/v1/responses", false, responses],
+  ["/v1/responses", true, responses],
+  ["/v1/messages", false, messages],
+  ["/v1/messages", true, messages],
+  ["/v1beta/models/m:generateContent", false, gemini],
+  ["/v1beta/models/m:streamGenerateContent", false, gemini],
+  ["/v1beta/models/m:streamGenerateContent?alt=sse", true, gemini],
+])("%s, as events: %s", ([path, stream, words]) => {
+  const url = new URL(path, "http://127.0.0.1");
+  const protocol = findProtocol("POST", url.pathname);
+  const write = (reply) => protocol.writeReply(reply, protocol.readRequest(url, { stream }), url).frames.join("");
+  const read = (body) => (stream ? protocol.readEvents(parseEvents(body)) : protocol.readBody(JSON.parse(body)));
+  const check = (assertion) => fc.assert(fc.property(replies(words !== gemini), fc.nat(), assertion), settings);
+
+  test("a written reply reads back the same", () => {
+    check((reply) => {
+      expect(read(write(reply))).toEqual({ ...reply, finishReason: words[reply.finishReason] });
+    });
+  });
+
+  test("no reader throws or changes its input when any part of the JSON is replaced", () => {
+    const junk = [null, 7, "x", true, [], [null], {}, { toString: 1 }];
+    check((reply, seed) => {
+      let place = seed;
+      const damage = (_key, value) => Object.freeze(++place % 13 === 0 ? junk[place % junk.length] : value);
+      const body = write(reply);
+      const events = JSON.parse(JSON.stringify(stream ? parseEvents(body) : [JSON.parse(body)]), (key, value) =>
+        key === "" ? value : damage(key, value),
+      );
+      expect(protocol.readEvents(events).text).toBeTypeOf("string");
+      for (const event of events) {
+        const request = { messages: event, input: event, contents: event, tools: event, system: event };
+        expect(protocol.readBody(event).text).toBeTypeOf("string");
+        expect(protocol.readRequest(url, request).system).toBeTypeOf("string");
+        expect([...protocol.readItem(event), ...protocol.deltas(event)]).not.toContain(undefined);
+      }
+    });
+  });
+
+  if (!stream) return;
+
+  test("a stream cut anywhere gives the start of the text", () => {
+    check((reply, cut) => {
+      const body = write(reply);
+      expect(reply.text.startsWith(read(body.slice(0, cut % body.length)).text)).toBe(true);
+    });
+  });
+
+  test("each channel of deltas joins to one whole string", () => {
+    check((reply) => {
+      const channels = new Map();
+      for (const { channel, holder, key } of parseEvents(write(reply)).flatMap((event) => protocol.deltas(event))) {
+        channels.set(channel, (channels.get(channel) ?? "") + holder[key]);
+      }
+      const calls = words === gemini ? [] : reply.toolCalls.map((call) => JSON.stringify(call.args));
+      expect([...channels.values()].filter(Boolean).toSorted()).toEqual(
+        [reply.reasoning, reply.text, ...calls].filter(Boolean).toSorted(),
+      );
+    });
+  });
+});
