@@ -1,7 +1,9 @@
 import type { Estimate } from "../results/types.ts";
+import { count } from "../shared/text.ts";
 
+/** "12,345". `toLocaleString` would add its 10 ms of start-up to every run. */
 export function integer(amount: number): string {
-  return Math.round(amount).toLocaleString("en-US");
+  return String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** A share from 0 to 1. Only all and none read as 100% and 0%. */
@@ -15,9 +17,9 @@ export function score(value: number): string {
   return value.toFixed(2);
 }
 
-/** "80% (95% interval 49% to 94.3%)". */
-export function withInterval({ value, low, high }: Estimate, format: (value: number) => string): string {
-  return `${format(value)} (95% interval ${format(low)} to ${format(high)})`;
+/** "80% over 10 cases (95% interval 49% to 94.3%)". */
+export function withInterval({ value, low, high, cases }: Estimate, format: (value: number) => string): string {
+  return `${format(value)} over ${count(cases, "case")} (95% interval ${format(low)} to ${format(high)})`;
 }
 
 export function firstLine(text: string): string {

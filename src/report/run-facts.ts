@@ -14,7 +14,7 @@ export function outcomes({ summary: { passed, failed, errored, skipped } }: Stor
   return tally({ passed, failed, errored, skipped }) || "no case ran";
 }
 
-export function baselineChange({ summary, cases }: StoredReport): string {
+function baselineChange({ summary, cases }: StoredReport): string {
   const states = cases.flatMap((result) => result.baseline ?? []);
   const having = (state: string): number => states.filter((baseline) => baseline.state === state).length;
   const accepted = states.filter((baseline) => baseline.accepted).length;
@@ -38,7 +38,12 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
     ["Failures", tally(summary.failureClasses)],
     ["Pass rate", summary.passRate && summary.passRate.cases > 1 ? withInterval(summary.passRate, percent) : ""],
     ["Score", scored ? withInterval(scored, score) : ""],
-    ["Trials", k > 1 ? `pass@${k} ${percent(atK)}, pass^${k} ${percent(hatK)}` : ""],
+    [
+      "Trials",
+      k > 1
+        ? `pass@${k} ${percent(atK)}, pass^${k} ${percent(hatK)} over ${count(summary.casesAtK[k - 1] ?? 0, "case")}`
+        : "",
+    ],
     ["Verification", tally(summary.verificationLevels)],
     ["Marked", tally(marks)],
     ["Baseline", baselineChange(report)],

@@ -13,6 +13,11 @@ function row(label: string, text: string): string {
   return `${label.padStart(LABEL_WIDTH)}  ${plainLine(text)}`;
 }
 
+function notices(label: string, texts: string[]): string[] {
+  const rows = texts.slice(0, MOST_LISTED).map((text) => row(label, text));
+  return texts.length > MOST_LISTED ? [...rows, row("", `and ${texts.length - MOST_LISTED} more in the report`)] : rows;
+}
+
 function caseRows(result: StoredCase): string[] {
   const { baseline, failureClass, message } = result;
   const title = headline(result);
@@ -34,9 +39,12 @@ export function terminalSummary(report: StoredReport): string {
   const findings = [
     ...listed.slice(0, MOST_LISTED).flatMap(caseRows),
     ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),
-    ...summary.errors.map(({ file, message }) => row("ERROR", `${file ? `${file}: ` : ""}${firstLine(message)}`)),
+    ...notices(
+      "ERROR",
+      summary.errors.map(({ file, message }) => `${file ? `${file}: ` : ""}${firstLine(message)}`),
+    ),
     ...(summary.missing.length ? [row("MISSING", shorten(summary.missing.join(", "), 160))] : []),
-    ...summary.warnings.map((warning) => row("WARNING", warning)),
+    ...notices("WARNING", summary.warnings),
   ];
   const variants = (summary.variants ?? []).map(({ name, passRate, tokens }, index) =>
     row(

@@ -41,12 +41,13 @@ export function VerificationLevels(): VNode {
 
 export function Reliability(): VNode | null {
   if (summary.passHatK.length < 2) return null;
+  const [fewest, most] = [Math.min(...summary.casesAtK), Math.max(...summary.casesAtK)];
   const series = [
     { name: "pass^k: all k trials pass", values: summary.passHatK },
     { name: "pass@k: at least one does", values: summary.passAtK },
   ];
   return (
-    <Card title="Reliability over trials">
+    <Card title="Reliability over trials" note={`over ${fewest === most ? "" : `${fewest} to `}${count(most, "case")}`}>
       <Lines series={series} axis="k" format={percent} />
     </Card>
   );

@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
 import { count } from "../../../shared/text.ts";
 import { firstReason, noteworthy } from "../../case-facts.ts";
-import { integer, percent, score, withInterval } from "../../format.ts";
+import { integer, percent, score } from "../../format.ts";
 import { nextStep } from "../../next-step.ts";
-import { baselineChange, outcomes } from "../../run-facts.ts";
+import { outcomes } from "../../run-facts.ts";
 import { report, rows } from "../data.ts";
 import { MARK_MEANINGS, compact } from "../labels.ts";
 import { Badge, Card, Marks, tone } from "../parts.tsx";
 import { caseLink, link } from "../route.ts";
 import { FailureClasses, Iterations, Largest, Reliability, Variants, VerificationLevels } from "./breakdowns.tsx";
-import { Interval } from "./charts.tsx";
+import { Bars, Interval } from "./charts.tsx";
 
 const { summary } = report;
 const MOST_LISTED = 6;
@@ -68,6 +68,15 @@ function baselineFigure(): [tone: string, text: string] {
 function Figures(): VNode {
   const { passRate } = summary;
   const [baselineTone, baselineText] = baselineFigure();
+  const standings = ["regression", "changed", "improvement", "new", "same"].flatMap((label) => {
+    const value = rows.filter((row) => row.baseline?.state === label).length;
+    return value
+      ? { label, value, text: integer(value), tone: tone(label), href: link("cases", { baseline: label }) }
+      : [];
+  });
+  const tokens = Object.entries({ spent: summary.tokensSpent, "saved by replay": summary.tokensSaved }).map(
+    ([label, value]) => ({ label, value, text: integer(value), href: link("cases", { sort: "-tokens" }) }),
+  );
   return (
     <div class="figures">
       <Card title="Pass rate" note={passRate && `over ${count(passRate.cases, "case")}`}>
@@ -75,16 +84,18 @@ function Figures(): VNode {
         {passRate && <Interval estimate={passRate} />}
         <p class="note">{passRate && `95% interval ${percent(passRate.low)} to ${percent(passRate.high)}`}</p>
         {summary.score && summary.score.value !== passRate?.value && (
-          <p class="note">Score {withInterval(summary.score, score)}</p>
+          <p class="note">
+            Score {score(summary.score.value)}, interval {score(summary.score.low)} to {score(summary.score.high)}
+          </p>
         )}
       </Card>
       <Card title="Against the baseline" note={summary.baseline}>
         <p class={`figure ${baselineTone}`}>{baselineText}</p>
-        <p class="note">{baselineChange(report)}</p>
+        <Bars bars={standings} />
       </Card>
       <Card title="Tokens">
         <p class="figure">{compact(summary.tokensSpent)} spent</p>
-        <p class="note">{integer(summary.tokensSaved)} saved by replay</p>
+        <Bars bars={tokens} />
       </Card>
     </div>
   );
@@ -94,7 +105,7 @@ function Findings(): VNode | null {
   const listed = noteworthy(rows);
   if (listed.length === 0) return null;
   const next = nextStep(report);
-  const all = <a href={link("cases")}>{listed.length > MOST_LISTED && `See all ${integer(listed.length)}`}</a>;
+  const all = <a href={link("cases")}>See all {integer(listed.length)}</a>;
   return (
     <Card title="What changed or failed" note={listed.length > MOST_LISTED && all} wide>
       <div class="findings">
