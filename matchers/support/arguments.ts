@@ -15,6 +15,8 @@ export const textOrRegExp: Kind = [
   (value) => text[1](value) || value instanceof RegExp,
 ];
 
+export const filledList: Kind = ["a list that is not empty", (value) => Array.isArray(value) && value.length > 0];
+
 export function wholeNumber(least: number): Kind {
   return [`a whole number from ${least} up`, (value) => Number.isInteger(value) && (value as number) >= least];
 }

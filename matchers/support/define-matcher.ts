@@ -1,3 +1,4 @@
+import { plainText } from "../../src/report/plain-text.ts";
 import { configError, RetreadError } from "../../src/shared/errors.ts";
 import { isObject } from "../../src/shared/json.ts";
 import { agentsOf } from "../../src/trajectory/create-trajectory.ts";
@@ -37,8 +38,9 @@ export function defineMatcher<Key extends keyof AgentMatchers<void>>(
       throw error instanceof Misuse ? configError(`${name}: ${error.message}`) : error;
     }
     const { pass, claim, doubt } = finding;
-    if (doubt) throw new RetreadError("inconclusive", `Cannot tell whether the agent did ${claim}.\n${doubt}`);
-    return { pass, message: () => `Expected the agent ${not}to ${claim}.\n\n${finding.evidence()}` };
+    if (doubt)
+      throw new RetreadError("inconclusive", plainText(`Cannot tell whether the agent did ${claim}.\n${doubt}`));
+    return { pass, message: () => plainText(`Expected the agent ${not}to ${claim}.\n\n${finding.evidence()}`) };
   };
 }
 

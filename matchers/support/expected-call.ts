@@ -1,5 +1,6 @@
 import type { ToolCall } from "../../src/trajectory/types.ts";
-import type { Name } from "../types.ts";
+import type { ExpectedCall, Name } from "../types.ts";
+import { anything, check, checkFields, textOrRegExp } from "./arguments.ts";
 import { placeOf, type PlacedCall } from "./calls.ts";
 import { compile, compileForText, decoded, differences, isRecord } from "./pattern.ts";
 import { section, show } from "./show.ts";
@@ -31,6 +32,14 @@ export function wanted({ name, args, result }: { name: Name; args?: unknown; res
         : differences(result, isRecord(result) ? decoded(call.result) : call.result, "result")),
     ],
   };
+}
+
+/** `wanted`, for a call as a user wrote it. */
+export function wantedFrom(label: string, call: ExpectedCall): Wanted {
+  const fields = typeof call === "string" || call instanceof RegExp ? { name: call } : call;
+  checkFields(label, fields, { name: anything, args: anything, result: anything });
+  check(`the name of ${label}`, fields.name, textOrRegExp);
+  return wanted(fields);
 }
 
 /** The call of the right tool that differs in the fewest places, and how. */

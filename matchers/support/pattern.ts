@@ -1,5 +1,6 @@
 import { isObject, tryParseJson } from "../../src/shared/json.ts";
-import { Misuse } from "./arguments.ts";
+import { type ResultSchema, type StandardSchema, validatorOf } from "../../src/verify/result-schema.ts";
+import { type Kind, Misuse } from "./arguments.ts";
 import { plain, show } from "./show.ts";
 
 export type Test = (actual: unknown) => boolean;
@@ -12,19 +13,10 @@ interface Asymmetric {
   inverse?: boolean;
 }
 
-interface Issue {
-  message: string;
-  path?: readonly (PropertyKey | { key: PropertyKey })[];
-}
-
-interface StandardSchema {
-  "~standard": { validate(value: unknown): { issues?: readonly Issue[] } | Promise<unknown> };
-}
-
 /** The test that a pattern stands for. Lists match item by item, and objects key by key. */
 export function compile(pattern: unknown, keys: Keys = "superset"): Test {
   if (pattern instanceof RegExp) return (actual) => typeof actual === "string" && actual.search(pattern) >= 0;
-  if (isSchema(pattern)) return (actual) => issuesOf(pattern, actual).length === 0;
+  if (isSchema(pattern)) return (actual) => problemWith(pattern, actual) === undefined;
   if (isAsymmetric(pattern)) return (actual) => pattern.asymmetricMatch(actual);
   if (typeof pattern === "function") return (actual) => answerOf(pattern(actual));
   if (typeof pattern !== "object" || pattern === null) return (actual) => actual === pattern;
@@ -45,6 +37,11 @@ export function compile(pattern: unknown, keys: Keys = "superset"): Test {
   };
 }
 
+export function anyOf(patterns: readonly unknown[]): Test {
+  const tests = patterns.map((pattern) => compile(pattern));
+  return (actual) => tests.some((test) => test(actual));
+}
+
 /** Like `compile`, for a value that travels as text: the pattern may also describe the JSON that the text holds. */
 export function compileForText(pattern: unknown): Test {
   const test = compile(pattern);
@@ -58,9 +55,14 @@ export function compileForText(pattern: unknown): Test {
   };
 }
 
+/** Every text contains the empty string, so that one would check nothing. */
+export const prosePattern: Kind = [
+  "text that is not empty, or a pattern",
+  (value) => (typeof value === "string" ? value !== "" : Object(value) === value),
+];
+
 /** Like `compileForText`, for prose: a string has only to occur in it. */
 export function compileForProse(pattern: unknown): Test {
-  if (pattern === "") throw new Misuse("every text contains the empty string. For an empty text, use /^$/.");
   if (typeof pattern !== "string") return compileForText(pattern);
   return (actual) => typeof actual === "string" && actual.includes(pattern);
 }
@@ -74,12 +76,7 @@ export function decoded(value: unknown): unknown {
 /** One line for each place where `actual` departs from the pattern. */
 export function differences(pattern: unknown, actual: unknown, path: string, keys: Keys = "superset"): string[] {
   if (compile(pattern, keys)(actual)) return [];
-  if (isSchema(pattern)) {
-    return issuesOf(pattern, actual).map((issue) => {
-      const steps = (issue.path ?? []).map((step) => (typeof step === "object" ? step.key : step));
-      return `${steps.reduce(below, path)}: ${plain(issue.message)}`;
-    });
-  }
+  if (isSchema(pattern)) return [`${path}: ${problemWith(pattern, actual)}`];
   if (Array.isArray(pattern) && Array.isArray(actual) && pattern.length === actual.length) {
     return pattern.flatMap((item, index) => differences(item, actual[index], below(path, index), keys));
   }
@@ -109,22 +106,22 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === "[object Object]" && !isSchema(value) && !isAsymmetric(value);
 }
 
-function isSchema(value: unknown): value is StandardSchema {
-  return (value as Partial<StandardSchema> | undefined)?.["~standard"]?.validate !== undefined;
+function isSchema(value: unknown): value is StandardSchema<unknown> {
+  return (value as Partial<StandardSchema<unknown>> | undefined)?.["~standard"]?.validate !== undefined;
 }
 
 function isAsymmetric(value: unknown): value is Asymmetric {
   return typeof (value as Partial<Asymmetric> | undefined)?.asymmetricMatch === "function";
 }
 
-function issuesOf(schema: StandardSchema, value: unknown): readonly Issue[] {
-  const result = schema["~standard"].validate(value);
-  if (result instanceof Promise) throw new Misuse("the schema is asynchronous. Await its own validation instead.");
-  return result.issues ?? [];
+/** Why a Standard Schema or a JSON Schema refuses `value`, if it does. */
+export function problemWith(schema: ResultSchema<unknown>, value: unknown): string | undefined {
+  const validation = validatorOf(schema)(value);
+  return "problem" in validation ? plain(validation.problem, 400) : undefined;
 }
 
-function below(path: string, key: PropertyKey): string {
-  return typeof key === "number" ? `${path}[${key}]` : `${path}.${plain(String(key))}`;
+function below(path: string, key: string | number): string {
+  return typeof key === "number" ? `${path}[${key}]` : `${path}.${plain(key)}`;
 }
 
 /** Two long texts, without most of the start that they share. */

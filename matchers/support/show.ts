@@ -2,19 +2,15 @@ import { isObject } from "../../src/shared/json.ts";
 
 const MAX_ROWS = 20;
 
-/** A value or a pattern on one line of about `length` characters, with no character that a terminal would act on. */
+/** A value or a pattern on one line of about `length` characters. */
 export function show(value: unknown, length = 120): string {
   return plain(render(value, length), length);
 }
 
-/** Text from a run, such as a tool's name, unquoted. */
+/** Text from a run, such as a tool's name, unquoted and cut to about `length` characters. */
 export function plain(text: string, length = 120): string {
   // A cut falls between words, because the redactor would not know half a secret.
-  const cut = text.length > length ? `${text.slice(0, length + 1).replace(/[\w+/=.~-]+$|.$/su, "")}…` : text;
-  return cut.replace(
-    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.length > length ? `${text.slice(0, length + 1).replace(/[\w+/=.~-]+$|.$/su, "")}…` : text;
 }
 
 /** An indented list under a heading. A long one shows the rows around `focus`. */

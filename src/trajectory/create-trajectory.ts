@@ -1,4 +1,5 @@
-import type { Agent, Step, Trajectory, TrajectoryParts } from "./types.ts";
+import { metricsOf } from "./metrics.ts";
+import type { Agent, Metrics, Step, Trajectory, TrajectoryParts } from "./types.ts";
 import { sumUsage } from "./usage.ts";
 
 /** Completes what was observed of a run with everything that follows from it. */
@@ -6,6 +7,7 @@ export function createTrajectory(parts: TrajectoryParts): Trajectory {
   const { steps } = parts;
   const agents = parts.agents ?? agentsOf(steps);
   const last = steps.findLast((step) => step.agent === agents[0]?.name) ?? steps.at(-1);
+  let metrics: Metrics | undefined;
   return {
     ...parts,
     agents,
@@ -14,6 +16,9 @@ export function createTrajectory(parts: TrajectoryParts): Trajectory {
     toolCalls: steps.flatMap((step) => step.toolCalls),
     usage: sumUsage(steps.map((step) => step.usage)),
     workspace: parts.workspace ?? "",
+    get metrics() {
+      return (metrics ??= metricsOf(this));
+    },
   };
 }
 

@@ -84,6 +84,8 @@ export interface TrajectoryParts {
   /** Empty for a log. */
   workspace?: string;
   files?: FileChange[];
+  /** Globs of workspace files that `files` leaves out. */
+  ignoredFiles?: string[];
   requests?: HttpCall[];
   /** Time that the run spent outside live model calls. */
   harnessMs?: number;
@@ -97,6 +99,34 @@ export interface TrajectoryParts {
   notes?: string[];
 }
 
+/** Figures for some steps of a run. One that is missing is not known, or has nothing to measure. */
+export interface StepMetrics {
+  steps: number;
+  toolCalls: number;
+  /** Missing while any call has the status `answered`. */
+  toolErrors?: number;
+  /** Input plus output. */
+  tokens?: number;
+  costUsd?: number;
+  /** The sum of the model calls' durations, as measured when they really ran. */
+  modelMs?: number;
+  /** The share of calls that repeated an earlier call and got the same result. */
+  redundantShare?: number;
+  /** The share of errors after which the same agent called the same tool with success. */
+  recoveredShare?: number;
+}
+
+export interface Metrics extends StepMetrics {
+  harnessMs?: number;
+  /** The most sub-agents that one agent started. */
+  fanOut: number;
+  /** The levels of sub-agents below the main agent. */
+  depth: number;
+  /** `modelMs` over the time during which any model call was running: 1 when no calls overlap. */
+  parallelSpeedUp?: number;
+  agents: (StepMetrics & { name: string; fanOut: number; depth: number })[];
+}
+
 /** What an agent did in one run. */
 export interface Trajectory extends TrajectoryParts {
   finalResponse: string;
@@ -106,4 +136,6 @@ export interface Trajectory extends TrajectoryParts {
   toolCalls: ToolCall[];
   usage: Usage;
   workspace: string;
+  /** Worked out when first read. */
+  readonly metrics: Metrics;
 }

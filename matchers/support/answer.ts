@@ -1,0 +1,26 @@
+import type { Trajectory } from "../../src/trajectory/types.ts";
+import { unreadSteps } from "./doubts.ts";
+import { show } from "./show.ts";
+
+export function showAnswer({ finalResponse, steps }: Trajectory): string {
+  if (finalResponse !== "") return `Its final answer is ${show(finalResponse, 600)}`;
+  const tools = steps.at(-1)?.toolCalls.map((call) => call.name) ?? [];
+  return `Its final answer is empty${tools.length > 0 ? `: step ${steps.length}, the last, only called ${show(tools)}` : ""}.`;
+}
+
+/** The answer is in doubt when it did not come from the harness, and some model replies could not be read. */
+export function unreadAnswer(trajectory: Trajectory): string | false {
+  const { finalResponse, steps } = trajectory;
+  const doubt = unreadSteps(trajectory);
+  return (
+    doubt &&
+    (finalResponse === "" || steps.some((step) => step.text === finalResponse)) &&
+    `${doubt} For that, return the answer from the harness's run().`
+  );
+}
+
+/** The content of the text's only Markdown code block. */
+export function codeBlockIn(text: string): string | undefined {
+  const parts = text.split(/^[ \t]*```\w*[ \t]*\r?$/m);
+  return parts.length === 3 ? parts[1] : undefined;
+}

@@ -1,0 +1,117 @@
+import { isObject, tryParseJson } from "../src/shared/json.ts";
+import { count } from "../src/shared/text.ts";
+import { parentOf } from "../src/trajectory/metrics.ts";
+import { handoffLoss, isId } from "../src/verify/handoff-loss.ts";
+import { codeBlockIn } from "./support/answer.ts";
+import { checkFields, type Kind, text, textOrRegExp } from "./support/arguments.ts";
+import { defineMatcher } from "./support/define-matcher.ts";
+import { unreadSteps } from "./support/doubts.ts";
+import { compile } from "./support/pattern.ts";
+import { plain, section, show } from "./support/show.ts";
+import type { KeepHandoffsOptions } from "./types.ts";
+
+/** An agent's last text, and the results in it by id. */
+interface Answer {
+  text: string;
+  results: Map<string, unknown>;
+}
+
+/** What became of one sub-agent's results. */
+interface Handoff {
+  kept: number;
+  faults: string[];
+  /** Results that may have been kept in other words. */
+  unsure: number;
+}
+
+const regExp: Kind = ["a regular expression", (value) => value instanceof RegExp];
+const share: Kind = ["a number above 0, up to 1", (value) => typeof value === "number" && value > 0 && value <= 1];
+
+export const toKeepHandoffs = defineMatcher("toKeepHandoffs", (trajectory, options = {}) => {
+  checkFields("the options", options, { id: text, value: text, facts: regExp, minKept: share, from: textOrRegExp });
+  const { minKept = 1, from } = options;
+  const { agents, steps, finalResponse } = trajectory;
+  const texts = new Map(steps.map((step) => [step.agent, step.text])).set(agents[0]?.name ?? "", finalResponse);
+  const answers = new Map([...texts].map(([name, answer]) => [name, readAnswer(answer, options)]));
+
+  const isSource = compile(from ?? /^/);
+  const handoffs = agents.slice(1).flatMap((agent) => {
+    const [given, reported] = [answers.get(agent.name), answers.get(parentOf(agent, agents)!)];
+    return given && reported && isSource(agent.name) ? [{ name: agent.name, ...follow(given, reported, options) }] : [];
+  });
+  const faults = handoffs.flatMap(({ name, faults }) => faults.map((fault) => `${plain(name)}: ${fault}`));
+  const kept = handoffs.reduce((sum, handoff) => sum + handoff.kept, 0);
+  const unsure = handoffs.reduce((sum, handoff) => sum + handoff.unsure, 0);
+  const total = kept + unsure + faults.length;
+  const pass = kept / total >= minKept;
+  return {
+    pass,
+    claim: `keep ${minKept === 1 ? "all" : `at least ${percent(minKept)}`} of its sub-agents' results`,
+    doubt:
+      unreadSteps(trajectory) ||
+      (total === 0 &&
+        "No sub-agent gave a result. Check that one ran with toDelegateTo, and check `from` and `facts`.") ||
+      (!pass &&
+        (kept + unsure) / total >= minKept &&
+        `${count(unsure, "result")} of ${total} may have been kept in other words. Say what must survive with ` +
+          "`facts`, or have the agents answer in JSON and name the results' `id` field."),
+    evidence() {
+      const summary = `It kept ${unsure > 0 ? "at least " : ""}${kept} of ${count(total, "result")} (${percent(kept / total)})`;
+      return faults.length > 0 ? section(summary, faults, String) : `${summary}.`;
+    },
+  };
+});
+
+function readAnswer(text: string, { facts, id = "id" }: KeepHandoffsOptions): Answer {
+  const results = new Map<string, unknown>();
+  if (facts) {
+    const found = text.match(new RegExp(facts, `${facts.flags.replace(/[gy]/g, "")}g`)) ?? [];
+    for (const fact of found) if (fact) results.set(fact, fact);
+    return { text, results };
+  }
+  const json = tryParseJson(codeBlockIn(text) ?? text);
+  const queue: unknown[] = [json];
+  for (const value of queue) {
+    if (isObject(value) && isId(value[id])) results.set(String(value[id]), value);
+    else if (typeof value === "object" && value !== null) for (const item of Object.values(value)) queue.push(item);
+  }
+  return { text, results };
+}
+
+function follow(given: Answer, reported: Answer, { facts, value }: KeepHandoffsOptions): Handoff {
+  const ids = [...given.results.keys()];
+  if (ids.length === 0) {
+    const whole = facts ? "" : given.text.trim();
+    const quoted = whole !== "" && mentions(reported.text, whole);
+    return { kept: Number(quoted), faults: [], unsure: Number(whole !== "" && !quoted) };
+  }
+  if (!facts && reported.results.size === 0) {
+    if (reported.text.includes(given.text.trim())) return { kept: ids.length, faults: [], unsure: 0 };
+    const lost = ids.filter((id) => !mentions(reported.text, id));
+    return { kept: 0, faults: lost.map(showLost), unsure: ids.length - lost.length };
+  }
+  const relevant = new Map(ids.flatMap((id) => (reported.results.has(id) ? [[id, reported.results.get(id)]] : [])));
+  const { kept, lost, altered } = handoffLoss(given.results, relevant, { value });
+  const changes = altered.map(
+    (item) => `${show(item.id)} was ${show(item.produced)}, and became ${show(item.reported)}`,
+  );
+  return { kept, faults: [...lost.map(showLost), ...changes], unsure: 0 };
+}
+
+/** Whether `part` occurs in `text`, and not just inside a longer word or number. */
+function mentions(text: string, part: string): boolean {
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) {
+    const end = at + part.length;
+    if (!/\w$|\d[.,]$/.test(text.slice(Math.max(0, at - 2), at)) && !/^\w|^[.,]\d/.test(text.slice(end, end + 2)))
+      return true;
+  }
+  return false;
+}
+
+function showLost(id: string): string {
+  return `${show(id)} was lost`;
+}
+
+function percent(fraction: number): string {
+  return `${Number((fraction * 100).toFixed(1))}%`;
+}

@@ -1,0 +1,55 @@
+import { canonicalJson } from "../src/shared/json.ts";
+import { count } from "../src/shared/text.ts";
+import { checkFields, flag, wholeNumber } from "./support/arguments.ts";
+import { callsOf, listCalls, type PlacedCall, showCallAndResult } from "./support/calls.ts";
+import { defineMatcher } from "./support/define-matcher.ts";
+import { unreadSteps } from "./support/doubts.ts";
+import { section } from "./support/show.ts";
+
+const LONGEST_CYCLE = 100;
+
+interface Loop {
+  cycle: PlacedCall[];
+  repeats: number;
+  lastStep: number;
+}
+
+export const toMakeProgress = defineMatcher("toMakeProgress", (trajectory, options = {}) => {
+  checkFields("the options", options, { maxRepeats: wholeNumber(1), ignoreResults: flag });
+  const { maxRepeats = 2, ignoreResults = false } = options;
+
+  const calls = callsOf(trajectory);
+  const byAgent = new Map(calls.map((call) => [call.subAgent, [] as PlacedCall[]]));
+  for (const call of calls) byAgent.get(call.subAgent)!.push(call);
+  const [loop] = [...byAgent.values()].flatMap((own) => findLoop(own, maxRepeats, ignoreResults) ?? []);
+  return {
+    pass: !loop,
+    claim: `make progress, doing nothing more than ${count(maxRepeats, "time")} in a row`,
+    doubt: !loop && unreadSteps(trajectory),
+    evidence() {
+      if (!loop) return listCalls(calls);
+      const what = loop.cycle.length === 1 ? "this call" : `these ${loop.cycle.length} calls`;
+      const heading = `It made ${what} ${loop.repeats} times in a row, up to step ${loop.lastStep}`;
+      return section(heading, loop.cycle, showCallAndResult);
+    },
+  };
+});
+
+function findLoop(calls: PlacedCall[], maxRepeats: number, ignoreResults: boolean): Loop | undefined {
+  const numbers = new Map<string, number>();
+  const kinds = calls.map((call, index) => {
+    const key = canonicalJson([call.name, call.args, ignoreResults || call.result]);
+    return numbers.get(key) ?? (numbers.set(key, index), index);
+  });
+  for (let length = 1; length <= LONGEST_CYCLE; length++) {
+    let start = 0;
+    for (let end = length; end <= kinds.length; end++) {
+      if (kinds[end] === kinds[end - length]) continue;
+      const repeats = Math.floor((end - start) / length);
+      if (repeats > maxRepeats)
+        return { cycle: calls.slice(start, start + length), repeats, lastStep: calls[end - 1]!.step };
+      start = end - length + 1;
+    }
+  }
+  return undefined;
+}

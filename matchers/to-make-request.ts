@@ -1,0 +1,81 @@
+import { count, escapeRegExp } from "../src/shared/text.ts";
+import type { HttpCall } from "../src/trajectory/types.ts";
+import { anything, check, checkFields, type Kind, Misuse, textOrRegExp, wholeNumber } from "./support/arguments.ts";
+import { defineMatcher } from "./support/define-matcher.ts";
+import { compile, compileForText, decoded, differences } from "./support/pattern.ts";
+import { paragraphs, plain, section, show } from "./support/show.ts";
+import { rangeOf } from "./support/times.ts";
+
+const httpMethod: Kind = ['a method, such as "POST"', (value) => typeof value === "string" && /^[a-z-]+$/i.test(value)];
+
+export const toMakeRequest = defineMatcher("toMakeRequest", (trajectory, url, options = {}) => {
+  check("the URL", url, textOrRegExp);
+  checkFields("the options", options, {
+    method: httpMethod,
+    body: anything,
+    status: wholeNumber(100),
+    times: anything,
+  });
+  const { body, status } = options;
+  const method = options.method?.toUpperCase();
+  const range = rangeOf(options.times);
+  const urlFits = typeof url === "string" ? urlTest(url) : compile(url);
+  const bodyFits = compileForText(body);
+  const departures = (request: HttpCall): string[] => [
+    ...(method ? differences(method, request.method.toUpperCase(), "method") : []),
+    ...(body === undefined || bodyFits(request.body) ? [] : differences(body, decoded(request.body), "body")),
+    ...(status ? differences(status, request.status, "status") : []),
+  ];
+
+  const { requests = [] } = trajectory;
+  const toUrl = requests.filter((request) => urlFits(request.url));
+  const matching = toUrl.filter((request) => departures(request).length === 0);
+  const details = [body !== undefined && ` with ${show(body)}`, status && ` answered ${status}`].filter(Boolean);
+  return {
+    pass: range.holds(matching.length),
+    claim: `make a ${method ? `${method} ` : ""}request to ${show(url)}${details.join("")}${range.words}`,
+    doubt: !trajectory.requests && "Its HTTP requests are not known, as a log's are not. Give the case a harness.",
+    evidence() {
+      if (matching.length > 0)
+        return section(`It made ${count(matching.length, "such request")}`, matching, showRequest);
+      if (requests.length === 0) return "It made no request, apart from model calls.";
+      const [nearest] = toUrl.toSorted((a, b) => departures(a).length - departures(b).length);
+      return paragraphs(
+        section(
+          `It made ${count(requests.length, "request")}`,
+          requests,
+          showRequest,
+          nearest && requests.indexOf(nearest),
+        ),
+        nearest && section("The nearest request differs", departures(nearest), String),
+      );
+    },
+  };
+});
+
+function urlTest(pattern: string): (url: string) => boolean {
+  const parts = /^(https?:\/\/[^/?]+)?(\/[^?]*)?(?:\?(.*))?$/i.exec(pattern);
+  const [, origin, path, query] = parts ?? [];
+  if (!origin && !path) {
+    throw new Misuse(
+      `${show(pattern)} must start with http://, https:// or /. A method goes in the option \`method\`.`,
+    );
+  }
+  const wildcard = (text: string): RegExp => new RegExp(`^${text.split("*").map(escapeRegExp).join(".*")}$`, "s");
+  const standardOrigin = origin?.toLowerCase().replace(/^(https:.*):443$|^(http:.*):80$/, "$1$2");
+  const originPattern = wildcard(standardOrigin ?? "*");
+  const pathPattern = wildcard(new URL(`http://host${path ?? "/*"}`).pathname);
+  const fields = [...new URLSearchParams(query)].map(([key, value]) => ({ key, value: wildcard(value) }));
+  return (text) => {
+    const url = new URL(text);
+    return (
+      originPattern.test(url.origin) &&
+      pathPattern.test(url.pathname) &&
+      fields.every(({ key, value }) => url.searchParams.getAll(key).some((item) => value.test(item)))
+    );
+  };
+}
+
+function showRequest({ method, url, body, status }: HttpCall): string {
+  return `${method} ${plain(url, 200)}${body === undefined || body === "" ? "" : ` ${show(body)}`} → ${status ?? "no reply"}`;
+}

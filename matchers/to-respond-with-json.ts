@@ -1,0 +1,57 @@
+import { isObject, tryParseJson } from "../src/shared/json.ts";
+import { codeBlockIn, showAnswer, unreadAnswer } from "./support/answer.ts";
+import { checkFields, flag, oneOf } from "./support/arguments.ts";
+import { defineMatcher } from "./support/define-matcher.ts";
+import { compile, differences, isRecord, problemWith } from "./support/pattern.ts";
+import { paragraphs, section, show } from "./support/show.ts";
+
+const TYPES = new Set(["object", "array", "string", "number", "integer", "boolean", "null"]);
+const KEYWORDS = new Set(
+  `type enum const title description default examples format nullable definitions properties required
+  additionalProperties patternProperties propertyNames minProperties maxProperties dependencies dependentRequired
+  dependentSchemas unevaluatedProperties items prefixItems additionalItems unevaluatedItems contains minContains
+  maxContains minItems maxItems uniqueItems minLength maxLength pattern minimum maximum exclusiveMinimum
+  exclusiveMaximum multipleOf allOf anyOf oneOf not if then else $id $ref $defs $comment`.split(/\s+/),
+);
+
+export const toRespondWithJson = defineMatcher("toRespondWithJson", (trajectory, expected, options = {}) => {
+  checkFields("the options", options, { as: oneOf("value", "schema"), fenced: flag });
+  const isSchema = options.as ? options.as === "schema" : looksLikeJsonSchema(expected);
+  const problemsIn = (value: unknown): string[] => {
+    if (isSchema) return [problemWith(expected as Record<string, unknown>, value) ?? []].flat();
+    return expected === undefined ? [] : differences(expected, value, "answer");
+  };
+  // A pattern or schema that cannot work is misuse even when the answer is not JSON.
+  if (isSchema) problemsIn(null);
+  else compile(expected);
+
+  const bare = tryParseJson(trajectory.finalResponse);
+  const inBlock = tryParseJson(codeBlockIn(trajectory.finalResponse) ?? "");
+  const value = bare === undefined && options.fenced ? inBlock : bare;
+  const problems = value === undefined ? [] : problemsIn(value);
+  return {
+    pass: value !== undefined && problems.length === 0,
+    claim: `respond with JSON${expected === undefined ? "" : ` that fits ${isSchema ? "the schema " : ""}${show(expected, 400)}`}`,
+    doubt: unreadAnswer(trajectory),
+    evidence: () =>
+      paragraphs(
+        showAnswer(trajectory),
+        value === undefined &&
+          (inBlock === undefined
+            ? "That is not JSON."
+            : "Its JSON is in a code block. To accept that, set `fenced: true`."),
+        problems.length > 0 && section("It differs", problems, String),
+      ),
+  };
+});
+
+/** It names its dialect, or it has only a schema's keywords and at least one that gives a shape. */
+function looksLikeJsonSchema(value: unknown): boolean {
+  if (!isRecord(value)) return false;
+  if ("$schema" in value) return true;
+  const givesShape =
+    [value.type].flat().every((type) => TYPES.has(type as string)) ||
+    ["allOf", "anyOf", "oneOf", "$ref"].some((key) => key in value) ||
+    (value.type === undefined && isObject(value.properties) && Object.values(value.properties).every(isObject));
+  return givesShape && Object.keys(value).every((key) => KEYWORDS.has(key));
+}

@@ -1,0 +1,112 @@
+import { canonicalJson } from "../shared/json.ts";
+import { costOfCall } from "./prices.ts";
+import type { Agent, Metrics, Step, StepMetrics, ToolCall, Trajectory } from "./types.ts";
+import { totalTokens } from "./usage.ts";
+
+export function metricsOf(trajectory: Trajectory): Metrics {
+  const offPolicy = new Set(trajectory.steps.slice((trajectory.offPolicyFrom ?? Infinity) - 1));
+  const measure = (steps: Step[]): StepMetrics => {
+    const complete = !trajectory.unreadable?.length;
+    const counted = complete && !steps.some((step) => step.usageUnknown || offPolicy.has(step));
+    return {
+      steps: steps.length,
+      ...callMetrics(steps),
+      tokens: counted ? sum(steps, (step) => totalTokens(step.usage)) : undefined,
+      costUsd: counted ? sum(steps, (step) => costOfCall(step.model, step.usage, trajectory.prices)) : undefined,
+      modelMs: complete ? sum(steps, (step) => step.timing?.durationMs) : undefined,
+    };
+  };
+
+  const stepsByAgent = new Map(trajectory.agents.map(({ name }) => [name, [] as Step[]]));
+  for (const step of trajectory.steps) stepsByAgent.get(step.agent)?.push(step);
+  const agents = teamOf(trajectory.agents).map((agent) => ({ ...agent, ...measure(stepsByAgent.get(agent.name)!) }));
+  const all = measure(trajectory.steps);
+  return {
+    ...all,
+    harnessMs: trajectory.harnessMs,
+    fanOut: agents.reduce((most, { fanOut }) => Math.max(most, fanOut), 0),
+    depth: agents.reduce((most, { depth }) => Math.max(most, depth), 0),
+    parallelSpeedUp: all.modelMs ? all.modelMs / busyMs(trajectory.steps) : undefined,
+    agents,
+  };
+}
+
+/** The time during which at least one of these model calls was running. */
+export function busyMs(steps: Step[]): number {
+  let [total, end] = [0, -Infinity];
+  const timings = steps.flatMap((step) => step.timing ?? []).sort((a, b) => a.startMs - b.startMs);
+  for (const { startMs, durationMs } of timings) {
+    total += Math.max(0, startMs + durationMs - Math.max(startMs, end));
+    end = Math.max(end, startMs + durationMs);
+  }
+  return total;
+}
+
+export function isError(call: ToolCall): boolean {
+  return call.status === "error" || call.unknown === true;
+}
+
+export function isUnsettled(call: ToolCall): boolean {
+  return call.status === "answered" && !call.unknown;
+}
+
+/** The agent that a sub-agent answers to. One whose start was not seen answers to the main agent. */
+export function parentOf(agent: Agent, agents: Agent[]): string | undefined {
+  return agent === agents[0] ? undefined : (agent.parent ?? agents[0]?.name);
+}
+
+function sum(steps: Step[], amountOf: (step: Step) => number | undefined): number | undefined {
+  let total = 0;
+  for (const step of steps) {
+    const amount = amountOf(step);
+    if (amount === undefined) return undefined;
+    total += amount;
+  }
+  return total;
+}
+
+function callMetrics(
+  steps: Step[],
+): Pick<StepMetrics, "toolCalls" | "toolErrors" | "redundantShare" | "recoveredShare"> {
+  const seen = new Set<string>();
+  const openErrors = new Map<string, number>();
+  let [calls, answers, errors, recovered, settled] = [0, 0, 0, 0, true];
+  for (const step of steps) {
+    const keyOf = (call: ToolCall): string => `${step.agent}\0${call.name}`;
+    // A success makes up only for the errors of earlier steps: the model had not seen this step's.
+    for (const call of step.toolCalls.filter(({ status }) => status === "ok")) {
+      recovered += openErrors.get(keyOf(call)) ?? 0;
+      openErrors.delete(keyOf(call));
+    }
+    for (const call of step.toolCalls) {
+      calls++;
+      settled &&= !isUnsettled(call);
+      if (isError(call)) {
+        errors++;
+        openErrors.set(keyOf(call), (openErrors.get(keyOf(call)) ?? 0) + 1);
+      }
+      if (call.result === undefined) continue;
+      answers++;
+      seen.add(canonicalJson([call.name, call.args, call.result]));
+    }
+  }
+  return {
+    toolCalls: calls,
+    toolErrors: settled ? errors : undefined,
+    redundantShare: calls > 0 ? (answers - seen.size) / calls : undefined,
+    recoveredShare: settled && errors > 0 ? recovered / errors : undefined,
+  };
+}
+
+function teamOf(agents: Agent[]): { name: string; fanOut: number; depth: number }[] {
+  const team = new Map(agents.map(({ name }) => [name, { name, fanOut: 0, depth: 0 }]));
+  const parents = new Map(agents.map((agent) => [agent.name, parentOf(agent, agents)]));
+  for (const member of team.values()) {
+    let parent = parents.get(member.name);
+    const above = team.get(parent!);
+    if (above) above.fanOut++;
+    // The bound ends the walk in a log whose agents name each other as parents.
+    for (; parent !== undefined && member.depth < agents.length; parent = parents.get(parent)) member.depth++;
+  }
+  return [...team.values()];
+}
