@@ -1,0 +1,133 @@
+import type { Command } from "./usage.ts";
+
+type Flags = Command["flags"];
+
+const root: Flags = { root: { value: "folder", help: "The project's folder (default: the current one)" } };
+const json: Flags = { json: { help: "Print the result as JSON, and nothing else on stdout" } };
+const config: Flags = { config: { value: "file", short: "c", help: "The Vitest configuration file" } };
+
+const selection: Flags = {
+  id: { value: "id", kind: "list", help: "Only this case; * stands for any text. May be repeated" },
+  tag: { value: "tag", kind: "list", help: "Only cases with this tag; '!tag' leaves them out. May be repeated" },
+  project: { value: "name", help: "Only this project (default: all that agentEvals() made)" },
+  ...config,
+  ...root,
+  ...json,
+};
+
+const running: Flags = {
+  ...selection,
+  baseline: { value: "name", help: "Compare with this named baseline" },
+  gate: { value: "all|regressions", help: "What fails the run (default: all)" },
+  retry: { value: "n", kind: "number", help: "Run a failed case again, up to n times" },
+  shard: { value: "i/n", help: "Run one of n parts, and write its results as a blob" },
+  "max-workers": { value: "n", kind: "number", help: "Run this many case files at once" },
+  reporter: { value: "name", kind: "list", help: "Use this Vitest reporter. May be repeated" },
+};
+
+const updating: Flags = {
+  update: { short: "u", help: "Accept the results as the snapshot baselines" },
+  "merge-reports": { help: "Run nothing: report on the blobs that the shards wrote" },
+};
+
+const paying: Flags = {
+  resume: { help: "Go on with the last paid run, without paying for what it finished" },
+  "max-concurrency": { value: "n", kind: "number", help: "Make at most n live model calls at once" },
+  "max-tokens": { value: "n", kind: "number", help: "Start no live model call once n tokens are spent" },
+  "max-cost-usd": { value: "dollars", kind: "number", help: "Start no live model call once this much is spent" },
+};
+
+/** Each command is the `run` of the file in `commands/` that has its name. */
+export const COMMANDS: Record<string, Command> = {
+  init: {
+    help: "Add Retread to this project, with a working scripted case",
+    flags: root,
+  },
+  run: {
+    args: "[files...]",
+    help: "Run the cases in the mode that --mode or RETREAD_MODE names",
+    flags: {
+      mode: { value: "mode", help: "replay (default), ablate, heal, record or live; the last three spend tokens" },
+      ...running,
+      ...updating,
+      ...paying,
+    },
+    examples: ["--tag smoke --json", "--baseline main --gate regressions", "--mode live --max-cost-usd 5"],
+  },
+  replay: {
+    args: "[files...]",
+    help: "Run the cases against their cassettes, for no tokens",
+    flags: { ...running, ...updating },
+    examples: ["--id 'fix-*'", "-u"],
+  },
+  record: {
+    args: "[files...]",
+    help: "Run the cases against the real provider, and save their cassettes",
+    flags: { ...running, ...paying },
+    examples: ["--id fix-sum", "--resume --max-tokens 500000"],
+  },
+  "list-cases": {
+    args: "[files...]",
+    help: "List the cases without running them",
+    flags: selection,
+  },
+  compare: {
+    args: "[results...]",
+    help: "Compare variants, named baselines or report files, case by case",
+    flags: { ...root, ...json },
+    examples: [
+      "terse verbose        # two variants of the last run; with no name, all of them",
+      "main                 # a named baseline with the last run",
+      "old.json new.json    # two copies of .retread/report.json",
+    ],
+  },
+  "baseline-save": {
+    args: "<name>",
+    help: "Save the last run as a named baseline",
+    flags: { force: { help: "Replace a baseline that has this name" }, ...root, ...json },
+  },
+  "baseline-list": {
+    help: "List the named baselines",
+    flags: { ...root, ...json },
+  },
+  "baseline-rm": {
+    args: "<name>",
+    help: "Remove a named baseline",
+    flags: { ...root, ...json },
+  },
+  prune: {
+    help: "List the cassettes that no case uses",
+    flags: { delete: { help: "Delete them" }, ...config, ...root, ...json },
+  },
+  report: {
+    help: "Print the summary of the last run",
+    flags: { open: { help: "Show report.html in the browser" }, ...root },
+  },
+  inspect: {
+    args: "<file>",
+    help: "Print what an agent did, from a cassette or another tool's log",
+    flags: {
+      json: { help: "Print the Trajectory as JSON" },
+      atif: { help: "Print an ATIF document" },
+      full: { help: "Do not cut long texts in the transcript" },
+    },
+    examples: ["cassettes/fix-sum.json"],
+  },
+  loop: {
+    args: "<spec>",
+    help: "Build from a specification with a planner, a developer and QA over any harness",
+    flags: {
+      harness: { value: "name|./file#export", help: "The agent that plays the roles" },
+      model: { value: "name", help: "The model that a named harness uses" },
+      dir: { value: "folder", help: "Where to build (default: the current folder)" },
+      check: { value: "command", kind: "list", help: "A command that must pass. May be repeated" },
+      score: { value: "command", help: "A command that scores each iteration" },
+      "score-files": { value: "path", help: "The files that the score command needs" },
+      iterations: { value: "n", kind: "number", help: "How many iterations to run (default: 3)" },
+      "max-tokens": { value: "n", kind: "number", help: "Stop once n tokens are spent" },
+      "max-seconds": { value: "n", kind: "number", help: "Stop after n seconds" },
+      options: { value: "file", help: "A module whose default export is the options of harnessOfHarness" },
+      resume: { help: "Go on with an interrupted loop" },
+    },
+  },
+};

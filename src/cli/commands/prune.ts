@@ -1,0 +1,62 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { cassettePath } from "../../cassette/path.ts";
+import { configError } from "../../shared/errors.ts";
+import { readText } from "../../shared/files.ts";
+import { count } from "../../shared/text.ts";
+import { collectProject, type ProjectOptions, type ProjectTest } from "../../vitest/node-api.ts";
+import { print, table, withStdoutKept } from "../output.ts";
+import { checkOptions } from "../run-options.ts";
+
+interface Flags extends ProjectOptions {
+  delete?: boolean;
+  json?: boolean;
+}
+
+export async function run(_args: string[], { delete: isDeleting = false, json, ...flags }: Flags): Promise<number> {
+  const { tests, problems } = await withStdoutKept(() => collectProject(checkOptions(flags), {}));
+  problems.push(
+    ...tests.flatMap(({ meta, file }) => (meta.retreadCase?.problem ? [`${file}: ${meta.retreadCase.problem}`] : [])),
+  );
+  if (tests.length === 0 && problems.length === 0) problems.push("No case was found.");
+  if (problems.length > 0) {
+    throw configError(
+      `Nothing was pruned: only a complete list of cases can tell which cassettes are unused.\n${problems.join("\n")}`,
+    );
+  }
+  const used = new Set(tests.flatMap(cassettesOf));
+  const folders = new Set(tests.map(({ settings }) => settings.cassettesDir));
+  const paths = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(path));
+  if (isDeleting) for (const path of paths) rmSync(path);
+
+  const orphans = paths.map((path) => relative(resolve(flags.root ?? "."), path)).sort();
+  print({ json }, { orphans, deleted: isDeleting }, () => {
+    if (orphans.length === 0) return "Every cassette belongs to a case.";
+    const amount = count(orphans.length, "unused cassette");
+    const outcome = isDeleting ? `Deleted ${amount}.` : `${amount}. To delete: retread prune --delete`;
+    return `${table(orphans.map((path) => [path]))}\n\n${outcome}`;
+  });
+  return 0;
+}
+
+/** How many runs a plain test makes shows only when it runs, so it keeps every cassette that it could have named. */
+function cassettesOf({ name, meta, settings }: ProjectTest): string[] {
+  if (meta.retreadCase) return meta.retreadCase.cassettes;
+  const paths = [cassettePath(settings.cassettesDir, { id: name, trial: 0 })];
+  for (let nth = 2, gap = 0; gap < 100; nth++) {
+    paths.push(cassettePath(settings.cassettesDir, { id: `${name} #${nth}`, trial: 0 }));
+    gap = existsSync(paths.at(-1)!) ? 0 : gap + 1;
+  }
+  return paths;
+}
+
+function jsonFilesIn(folder: string): string[] {
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  return entries
+    .filter((entry) => entry.isFile() && entry.name.endsWith(".json"))
+    .map(({ name }) => join(folder, name));
+}
+
+function isCassette(path: string): boolean {
+  return /^\s*\{\s*"retread"\s*:/.test(readText(path));
+}

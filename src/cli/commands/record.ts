@@ -1,0 +1,5 @@
+import { run as runInMode, type RunFlags } from "./run.ts";
+
+export function run(files: string[], flags: RunFlags): Promise<number> {
+  return runInMode(files, { ...flags, mode: "record" });
+}

@@ -1,0 +1,62 @@
+import { integer, percent, score } from "../report/format.ts";
+import { plainLine } from "../report/plain-text.ts";
+import { type Comparison, type Pairing, verdictOf } from "../results/compare.ts";
+import type { Estimate } from "../results/types.ts";
+import { count } from "../shared/text.ts";
+import { table } from "./output.ts";
+
+type Format = (value: number) => string;
+
+const MOST_LISTED = 10;
+
+const ROWS: Record<keyof Pairing["differences"], [label: string, format: Format]> = {
+  score: ["Score", (value) => value.toFixed(3)],
+  passRate: ["Pass rate, points", (value) => (value * 100).toFixed(1)],
+  tokensPerTrial: ["Tokens a trial", integer],
+  stepsPerTrial: ["Steps a trial", (value) => value.toFixed(1)],
+  costUsdPerTrial: ["Cost a trial", (value) => `$${value.toFixed(4)}`],
+};
+
+export function comparisonText({ entrants, pairings }: Comparison): string {
+  const rows = entrants.map((entrant) => [
+    entrant.name,
+    integer(entrant.passRate?.cases ?? 0),
+    ranged(entrant.passRate, percent),
+    ranged(entrant.score, score),
+    entrant.tokensPerTrial === undefined ? "unknown" : integer(entrant.tokensPerTrial),
+    entrant.dominance === undefined ? "unknown" : percent(entrant.dominance),
+  ]);
+  return [
+    table([["NAME", "CASES", "PASS RATE", "SCORE", "TOKENS A TRIAL", "DOMINANCE"], ...rows]),
+    ...pairings.map(pairingText),
+    "Ranges are 95% intervals. Dominance is the chance of beating a random other on a random case, ties counting half.",
+  ].join("\n\n");
+}
+
+function pairingText(pairing: Pairing): string {
+  const rows = Object.entries(ROWS).flatMap(([measure, [label, format]]) => {
+    const difference = pairing.differences[measure as keyof typeof ROWS];
+    if (!difference) return [];
+    const signed: Format = (value) => `${value < 0 ? "-" : "+"}${format(Math.abs(value))}`;
+    const noise = verdictOf(difference) === "within noise" ? ", within noise" : "";
+    return [[label, `${ranged(difference, signed)} over ${count(difference.cases, "case")}${noise}`]];
+  });
+  const lists = [...listed("Regressions", pairing.regressions), ...listed("Improvements", pairing.improvements)];
+  const warnings = pairing.warnings.map((warning) => ["Warning", warning]);
+  return `${plainLine(headline(pairing))}\n${table([...rows, ...lists, ...warnings], "  ")}`;
+}
+
+function headline({ name, against, verdict }: Pairing): string {
+  if (verdict === "within noise") return `${name} against ${against}: the difference in score is within noise.`;
+  if (verdict === "not comparable") return `${name} and ${against} have no scored case in common.`;
+  return `${name} scores ${verdict} than ${against}.`;
+}
+
+function listed(label: string, ids: string[]): string[][] {
+  const rest = ids.length > MOST_LISTED ? ` and ${integer(ids.length - MOST_LISTED)} more` : "";
+  return ids.length > 0 ? [[label, ids.slice(0, MOST_LISTED).join(", ") + rest]] : [];
+}
+
+function ranged(estimate: Estimate | undefined, format: Format): string {
+  return estimate ? `${format(estimate.value)} (${format(estimate.low)} to ${format(estimate.high)})` : "unknown";
+}

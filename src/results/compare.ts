@@ -1,0 +1,142 @@
+import { count } from "../shared/text.ts";
+import type { SavedCase } from "./named-baselines.ts";
+import { differences, dominance } from "./statistics/dominance.ts";
+import { estimateDifference, estimateRate, estimateScore, mean } from "./statistics/intervals.ts";
+import { byCase, isJudged, type Measure, outcomeOf, scoreOf, tokensOf } from "./statistics/measures.ts";
+import type { Estimate } from "./types.ts";
+
+/** One side of a comparison: a variant, a named baseline or a run. */
+export interface Entrant {
+  name: string;
+  cases: SavedCase[];
+}
+
+/** One entrant against the first, on the cases that both could judge. */
+export interface Pairing {
+  name: string;
+  against: string;
+  /** From the interval of the difference in score. */
+  verdict: "better" | "worse" | "within noise" | "not comparable";
+  differences: Partial<Record<keyof typeof MEASURES, Estimate>>;
+  regressions: string[];
+  improvements: string[];
+  warnings: string[];
+}
+
+export interface Comparison {
+  entrants: { name: string; passRate?: Estimate; score?: Estimate; tokensPerTrial?: number; dominance?: number }[];
+  pairings: Pairing[];
+}
+
+const SEED = 0;
+
+const perTrial =
+  (measure: Measure): Measure =>
+  (result) => {
+    const total = measure(result);
+    return total === undefined || result.trials.length === 0 ? undefined : total / result.trials.length;
+  };
+
+const MEASURES = {
+  score: scoreOf,
+  passRate: outcomeOf,
+  tokensPerTrial: perTrial(tokensOf),
+  stepsPerTrial: perTrial(({ trials }) => trials.reduce((total, { steps }) => total + steps, 0)),
+  costUsdPerTrial: perTrial(({ costUsd }) => costUsd),
+};
+
+const keyOf = ({ id, variant }: SavedCase): string => (variant === undefined ? id : `${id} [${variant}]`);
+
+const judgedOf = ({ cases }: Entrant): Map<string, SavedCase> =>
+  new Map(cases.filter(isJudged).map((result) => [keyOf(result), result]));
+
+/** Compares each entrant with the first, case by case. */
+export function compare(entrants: readonly [Entrant, ...Entrant[]]): Comparison {
+  const scores = entrants.map((entrant) =>
+    byCase(
+      Array.from(judgedOf(entrant), ([id, result]) => ({ ...result, id })),
+      scoreOf,
+    ),
+  );
+  const dominances = dominance(scores);
+  return {
+    entrants: entrants.map(({ name, cases }, index) => {
+      const tokens = [...byCase(cases, MEASURES.tokensPerTrial).values()];
+      return {
+        name,
+        passRate: estimateRate([...byCase(cases, outcomeOf).values()]),
+        score: estimateScore([...byCase(cases, scoreOf).values()], SEED),
+        tokensPerTrial: tokens.length > 0 ? mean(tokens) : undefined,
+        dominance: dominances[index],
+      };
+    }),
+    pairings: entrants.slice(1).map((entrant) => pair(entrants[0], entrant)),
+  };
+}
+
+type Pair = [before: SavedCase, after: SavedCase];
+
+function pair(first: Entrant, other: Entrant): Pairing {
+  const earlier = judgedOf(first);
+  const pairs = [...judgedOf(other)].flatMap(([key, after]): Pair[] =>
+    earlier.has(key) ? [[earlier.get(key)!, after]] : [],
+  );
+  const estimates: Pairing["differences"] = Object.fromEntries(
+    Object.entries(MEASURES).map(([name, measure]) => {
+      const known = pairs.filter((both) => both.every((result) => measure(result) !== undefined));
+      const side = (index: 0 | 1): Map<string, number> =>
+        byCase(
+          known.map((both) => both[index]),
+          measure,
+        );
+      return [name, estimateDifference(differences(side(0), side(1)), SEED)];
+    }),
+  );
+  const movedTo = (status: string): string[] =>
+    pairs
+      .filter(([before, after]) => after.status === status && before.status !== status)
+      .map(([, after]) => keyOf(after));
+  return {
+    name: other.name,
+    against: first.name,
+    verdict: verdictOf(estimates.score),
+    differences: estimates,
+    regressions: movedTo("failed"),
+    improvements: movedTo("passed"),
+    warnings: warningsOn(
+      pairs,
+      new Set([...first.cases, ...other.cases].filter(({ status }) => status !== "skipped").map(keyOf)).size,
+    ),
+  };
+}
+
+export function verdictOf(difference: Estimate | undefined): Pairing["verdict"] {
+  if (!difference) return "not comparable";
+  if (difference.low > 0) return "better";
+  return difference.high < 0 ? "worse" : "within noise";
+}
+
+const DOUBTS: [applies: (pair: Pair) => boolean, says: string][] = [
+  [(both) => both.some(({ score }) => score === undefined), "without a score on one side, as after a divergence"],
+  [
+    ([before, after]) => before.trials.length !== after.trials.length,
+    "with different numbers of trials, which moves the pass rate",
+  ],
+  [
+    ([before, after]) => before.verificationLevel !== after.verificationLevel,
+    "checked at different verification levels",
+  ],
+  [(both) => both.some(({ trials }) => trials.some(({ scripted }) => scripted)), "answered by a scripted model"],
+  [
+    (both) => both.some(({ trials }) => trials.some((trial) => "offPolicy" in trial)),
+    "off-policy: the model never saw the change, so only the harness's own effect shows",
+  ],
+];
+
+function warningsOn(pairs: Pair[], total: number): string[] {
+  const found: [number, string][] = [
+    [total - pairs.length, "left out: missing or not judged on one side"],
+    ...DOUBTS.map(([applies, says]): [number, string] => [pairs.filter(applies).length, says]),
+  ];
+  return found.flatMap(([amount, says]) => (amount > 0 ? [`${count(amount, "case")} ${says}.`] : []));
+}

@@ -1,0 +1,147 @@
+import { relative } from "node:path";
+import { type CliOptions, createVitest, parseCLI, type Reporter, type TestCase, type Vitest } from "vitest/node";
+import type { RunSettings } from "../executor/types.ts";
+import type { Report } from "../results/types.ts";
+import { configError, messageOf } from "../shared/errors.ts";
+import type { ReportListener, RunRequest } from "./types.ts";
+
+/** Where the cases are. */
+export interface ProjectOptions {
+  /** The project's folder. Default: the current one. */
+  root?: string;
+  /** The Vitest configuration file. */
+  config?: string;
+  /** One project's name. Default: every project that `agentEvals()` made. */
+  project?: string;
+  /** Only case files whose path holds one of these texts. */
+  files?: string[];
+}
+
+/** What Vitest itself does with a run. Each has the meaning of Vitest's flag of that name. */
+export interface VitestOptions {
+  update?: boolean;
+  retry?: number;
+  maxWorkers?: number;
+  /** Such as `2/4`. The results are written as a blob, for `mergeReports`. */
+  shard?: string;
+  /** Runs nothing, and reports on the shards' blobs. */
+  mergeReports?: boolean;
+  reporters?: string[];
+  /** Stops the run once the cases that have started are done. */
+  signal?: AbortSignal;
+}
+
+/** A test of an `agentEvals()` project. */
+export interface ProjectTest {
+  name: string;
+  /** Relative to the project root. */
+  file: string;
+  meta: ReturnType<TestCase["meta"]>;
+  settings: RunSettings;
+}
+
+export interface Collection {
+  tests: ProjectTest[];
+  /** Why some tests may be missing. */
+  problems: string[];
+}
+
+type Options = ProjectOptions & VitestOptions;
+
+/** Runs the cases once. */
+export function runProject(options: Options, request: RunRequest): Promise<{ report: Report; tests: ProjectTest[] }> {
+  return withVitest(options, request, async (vitest) => {
+    let report: Report | undefined;
+    const listener: Reporter & ReportListener = { onRetreadReport: (received) => void (report = received) };
+    (vitest as Vitest & { reporters: Reporter[] }).reporters.push(listener);
+    const cancel = (): void => void vitest.cancelCurrentRun("keyboard-input");
+    options.signal?.throwIfAborted();
+    options.signal?.addEventListener("abort", cancel);
+    try {
+      await (options.mergeReports ? vitest.mergeReports() : vitest.start(options.files));
+    } catch (error) {
+      // When no file matches, Vitest throws after the report, which says so.
+      if (!report)
+        throw configError(
+          `Vitest could not ${options.mergeReports ? "merge the shards" : "run"}: ${messageOf(error)}`,
+          { cause: error },
+        );
+    } finally {
+      options.signal?.removeEventListener("abort", cancel);
+    }
+    options.signal?.throwIfAborted();
+    if (!report) throw configError("No case ran. Check the file names that were given.");
+    return { report, tests: testsOf(vitest) };
+  });
+}
+
+/** Loads the case files, and runs nothing. */
+export function collectProject(options: ProjectOptions, request: RunRequest): Promise<Collection> {
+  return withVitest(options, { ...request, mode: "replay", quiet: true }, async (vitest) => {
+    const { testModules, unhandledErrors } = await vitest.collect(options.files, { staticParse: false });
+    const problems = testModules.flatMap((module) =>
+      [module, ...module.children.allSuites()].flatMap((suite) =>
+        suite.errors().map(({ message }) => `${module.relativeModuleId}: ${message}`),
+      ),
+    );
+    problems.push(...unhandledErrors.map((error) => (error as Error).message));
+    return { tests: testsOf(vitest), problems };
+  });
+}
+
+function testsOf(vitest: Vitest): ProjectTest[] {
+  const modules = vitest.state.getTestModules().sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
+  return modules.flatMap((module) => {
+    const settings = module.project.getProvidedContext().retreadSettings;
+    if (!settings) return [];
+    const file = relative(settings.root, module.moduleId);
+    return Array.from(module.children.allTests(), (test) => ({
+      name: test.fullName,
+      file,
+      meta: test.meta(),
+      settings,
+    }));
+  });
+}
+
+async function withVitest<Result>(
+  options: Options,
+  request: RunRequest,
+  work: (vitest: Vitest) => Promise<Result>,
+): Promise<Result> {
+  const { exitCode } = process;
+  let vitest: Vitest | undefined;
+  try {
+    vitest = await createVitest("test", cliOptions(options, request)).catch((error: unknown) => {
+      throw configError(`Vitest could not start: ${causesOf(error)}`, { cause: error });
+    });
+    vitest.projects = vitest.projects.filter((project) => project.getProvidedContext().retreadSettings);
+    if (vitest.projects.length === 0) {
+      throw configError(
+        `The Vitest configuration in ${vitest.config.root} has no agentEvals() project. Run \`retread init\` to add one, or name the right folder with --root.`,
+      );
+    }
+    return await work(vitest);
+  } finally {
+    await vitest?.close();
+    process.exitCode = exitCode;
+  }
+}
+
+function cliOptions(options: Options, request: RunRequest): CliOptions {
+  const { root, config, project, update, retry, maxWorkers, shard } = options;
+  const chosen = options.reporters ?? (request.quiet ? [{}] : shard && ["default"]);
+  const reporters = chosen && [...new Set([...chosen, ...(shard ? ["blob"] : [])])];
+  // The blobs' folder differs between versions of Vitest, and only its argument parser knows it.
+  const mergeReports = options.mergeReports ? parseCLI("vitest --merge-reports").options.mergeReports : undefined;
+  const given = { root, config, project, update, retry, maxWorkers, shard, reporters, mergeReports };
+  return {
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+    watch: false,
+    provide: { retreadRequest: request },
+  };
+}
+
+function causesOf(error: unknown): string {
+  return error instanceof AggregateError ? error.errors.map(causesOf).join("\n") : messageOf(error);
+}
