@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { copyTree } from "./copy-tree.ts";
+import { copyTree } from "../shared/copy-tree.ts";
 import { configError } from "../shared/errors.ts";
 import { shellWord } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
@@ -78,13 +78,17 @@ export async function runCompiled(
     const output = stripVTControlCharacters(run.output).replaceAll(copy, "<workspace>");
     return {
       level: "compiled",
-      name: options.name ?? (typeof command === "string" ? command : command.map(shellWord).join(" ")),
+      name: checkName(options),
       ...grade({ ...run, stdout, output }, { ...options, timeoutSec }),
       output: excerpt(output, OUTPUT_LINES),
     };
   } finally {
     rmSync(copy, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+export function checkName({ name, command }: CompiledOptions): string {
+  return name ?? (typeof command === "string" ? command : command.map(shellWord).join(" "));
 }
 
 function grade(run: ProgramRun, options: CompiledOptions): Pick<Verdict, "outcome" | "score" | "reason"> {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { AnyHarness } from "../harness/types.ts";
-import { copyTree } from "./copy-tree.ts";
+import { copyTree } from "../shared/copy-tree.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { Evidence, Judge } from "./judge-types.ts";

@@ -1,0 +1,158 @@
+import { excerpt, fenced } from "../verify/excerpt.ts";
+import { archiveIteration } from "./archive.ts";
+import { LoopStopped } from "./budget.ts";
+import { askFor, callHarness, freshCopy, prepare } from "./call-role.ts";
+import { type Plan, readPlan, readReport, withoutFolder } from "./deliverables.ts";
+import {
+  bullets,
+  checksDocument,
+  evidenceDocument,
+  gapDigest,
+  planDocument,
+  sections,
+  shortId,
+  urgentDigest,
+} from "./documents.ts";
+import { afterRollback, isGap, madeProgress, majorRegressions, withChecks, withReport } from "./evidence.ts";
+import type { Loop } from "./loop.ts";
+import type { LoopState } from "./state.ts";
+import type { Iteration } from "./types.ts";
+
+type Current = NonNullable<LoopState["current"]>;
+
+/** Runs what is left of one iteration. The state is saved after each call, so a kill costs at most one. */
+export async function iterate(loop: Loop): Promise<void> {
+  const { state, settings } = loop;
+  loop.say(`Iteration ${loop.iteration}${settings.iterations === Infinity ? "" : ` of ${settings.iterations}`}`);
+  const current = (state.current ??= { calls: 0, base: state.tree, note: "", incidents: [] });
+  const advance = (): void => {
+    current.calls++;
+    loop.save();
+  };
+  if (settings.plain) {
+    while (current.calls < (settings.plain === "once" ? 1 : 3)) {
+      await develop(loop, current, () => loop.context.prompt);
+      advance();
+    }
+    return finish(loop, current, { goal: "Plain pass", candidate: shortId(state.commit), decision: "unverified" }, {});
+  }
+  if (current.calls === 0 || !state.plan) {
+    state.plan = !settings.planUpdate && state.plan ? state.plan : await plan(loop, current);
+    advance();
+  }
+  if (current.calls === 1) {
+    const brief = { "Development document": planDocument(state.plan), ...urgentSection(loop) };
+    await develop(loop, current, (folder) => prepare(loop, { role: "developer", sections: brief }, folder));
+    advance();
+  }
+  await assess(loop, current, state.plan);
+}
+
+async function plan(loop: Loop, current: Current): Promise<Plan> {
+  const { state, settings } = loop;
+  loop.say("  planner at work");
+  const brief = { ...urgentSection(loop), "Other gaps": settings.evidenceFeedback && gapDigest(state) };
+  const known = meanings(state.evidence);
+  const read = (value: unknown): ReturnType<typeof readPlan> => readPlan(value, known);
+  const planned = await askFor(loop, { role: "planner", sections: brief }, read, container(loop, current));
+  if (!planned) throw new LoopStopped("invalid-plan");
+  loop.commit("planner", `Iteration ${loop.iteration}: plan`);
+  loop.say(`  plan: ${planned.goal}`);
+  return planned;
+}
+
+async function develop(loop: Loop, current: Current, promptIn: (folder: string) => string): Promise<void> {
+  const { state, settings } = loop;
+  loop.say("  developer at work");
+  if (!settings.warmStart && state.tree !== state.original) {
+    loop.commit("loop", `Iteration ${loop.iteration}: start again from the original files`, state.original);
+  }
+  const folder = freshCopy(loop, "developer");
+  const answer = await callHarness(loop, "developer", folder, promptIn(folder));
+  current.note = excerpt(withoutFolder(answer, folder), 40);
+  loop.dependencies.keepFrom(folder);
+  loop.commit("developer", `Iteration ${loop.iteration}: develop`, loop.repository.snapshot(folder, state.tree));
+  loop.say(`  candidate ${shortId(state.commit)}`);
+}
+
+async function assess(loop: Loop, current: Current, plan: Plan): Promise<void> {
+  const { state, iteration } = loop;
+  const candidate = { iteration, commit: state.commit, tree: state.tree };
+  const contain = container(loop, current);
+  const verdicts = await loop.runChecks();
+  loop.say("  QA at work");
+  const brief = {
+    "Development document": planDocument(plan),
+    Candidate: `Commit ${shortId(candidate.commit)}`,
+    "The runtime's checks": bullets(verdicts.map(({ name, outcome, reason }) => `${name}: ${outcome}: ${reason}`)),
+  };
+  const notes = [
+    { name: "checks.md", about: "The checks' output", text: checksDocument(verdicts) },
+    { name: "changes.diff", about: "This increment's changes", text: loop.repository.patch(current.base, state.tree) },
+  ];
+  const known = meanings([...plan.criteria, ...state.evidence]);
+  const report = await askFor(
+    loop,
+    { role: "qa", sections: brief, notes },
+    (value) => readReport(value, known),
+    contain,
+  );
+
+  const evidence = withReport(withChecks(state.evidence, verdicts, candidate), plan, report, candidate);
+  const gaps = evidence.filter(isGap).length;
+  const counts = `${evidence.length - gaps} verified, ${gaps} open`;
+  if (report?.complete && gaps > 0) contain("QA called the work complete, but the evidence has gaps.");
+  loop.commit("qa", `Iteration ${iteration}: ${report ? counts : "no valid report"}`);
+  loop.say(`  evidence: ${counts}`);
+
+  const { verified } = state;
+  state.rolledBack = candidate.tree === verified.tree ? [] : majorRegressions(verified.evidence, evidence);
+  const rollBack = state.rolledBack.length > 0;
+  state.idle = !rollBack && madeProgress(state.evidence, evidence) ? 0 : state.idle + 1;
+  state.evidence = rollBack ? afterRollback(verified.evidence, evidence) : evidence;
+  state.completeTree = report?.complete && gaps === 0 ? candidate.tree : undefined;
+  if (rollBack) {
+    loop.commit("loop", `Iteration ${iteration}: roll back to ${shortId(verified.commit)}`, verified.tree);
+    loop.say(`  rolled back to ${shortId(verified.commit)}: ${state.rolledBack.map(({ id }) => id).join(", ")} broke`);
+  } else if (report) state.verified = { commit: candidate.commit, tree: candidate.tree, evidence };
+
+  const decision = rollBack ? "rolled-back" : report ? "accepted" : "unverified";
+  const observed = evidenceDocument(evidence.filter(({ commit }) => commit === candidate.commit));
+  const record = { Plan: fenced(planDocument(plan)), Checks: checksDocument(verdicts), Evidence: fenced(observed) };
+  finish(loop, current, { goal: plan.goal, candidate: shortId(candidate.commit), decision }, record);
+}
+
+function finish(
+  loop: Loop,
+  { incidents, note }: Current,
+  outcome: Pick<Iteration, "goal" | "candidate" | "decision">,
+  record: Record<string, string>,
+): void {
+  const { state, iteration: number } = loop;
+  const body = sections({
+    ...record,
+    "The developer's note, which is not evidence": note && fenced(note),
+    Contained: incidents.length > 0 && fenced(incidents.join("\n")),
+  });
+  const heading = `# Iteration ${number}: candidate ${outcome.candidate}, ${outcome.decision}`;
+  archiveIteration(loop.stateDir, number, `${heading}\n\n${body}\n`);
+  state.iterations.push({ number, ...outcome, incidents, tree: state.tree });
+  state.current = undefined;
+  loop.save();
+  loop.saveHistory();
+}
+
+function urgentSection({ settings, state }: Loop): Record<string, string | false> {
+  return { "Regressions and blockers, which come first": settings.evidenceFeedback && urgentDigest(state) };
+}
+
+function meanings(items: { id: string; text: string }[]): Map<string, string> {
+  return new Map(items.map(({ id, text }) => [id, text]));
+}
+
+function container(loop: Loop, current: Current): (incident: string) => void {
+  return (incident) => {
+    current.incidents.push(incident);
+    loop.say(`  ${incident}`);
+  };
+}

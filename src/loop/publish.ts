@@ -1,0 +1,52 @@
+import { lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Repository } from "./repository.ts";
+
+export interface Publication {
+  /** The user's folder. */
+  workspace: string;
+  /** A folder on the same disk, so that each file arrives in one step. */
+  staging: string;
+  /** The tree that the folder held when the loop last looked. */
+  from: string;
+  to: string;
+}
+
+/**
+ * Brings the loop's changes into the user's folder, and returns the tree that the folder then holds. A file that
+ * somebody else changed meanwhile is left as it is. After a kill, a second call finishes the job.
+ */
+export function publish(repository: Repository, { workspace, staging, from, to }: Publication): string {
+  const found = repository.snapshot(workspace, from);
+  if (from === to) return found;
+  const theirs = repository.changes(from, found);
+  const ours = [...repository.changes(from, to)].filter(([path]) => !theirs.has(path));
+  repository.checkOut(to, staging);
+  for (const [path, status] of ours) if (status === "D") remove(workspace, path);
+  for (const [path, status] of ours) {
+    if (status === "D" || (status === "A" && isTaken(workspace, path))) continue;
+    mkdirSync(dirname(join(workspace, path)), { recursive: true });
+    renameSync(join(staging, path), join(workspace, path));
+  }
+  rmSync(staging, { recursive: true });
+  return repository.snapshot(workspace, to);
+}
+
+function remove(workspace: string, path: string): void {
+  rmSync(join(workspace, path));
+  for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) {
+    if (readdirSync(join(workspace, parent)).length > 0) return;
+    rmdirSync(join(workspace, parent));
+  }
+}
+
+/** Whether something that the history does not hold, such as an ignored file or a link, is in the way of a new file. */
+function isTaken(workspace: string, path: string): boolean {
+  let place = workspace;
+  for (const name of path.split("/")) {
+    place = join(place, name);
+    const stats = lstatSync(place, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) return stats !== undefined;
+  }
+  return true;
+}

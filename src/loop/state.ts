@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { redactAll } from "../cassette/redact.ts";
+import { configError } from "../shared/errors.ts";
+import { readJson, writeAtomic } from "../shared/files.ts";
+import { isObject } from "../shared/json.ts";
+import { planSchema } from "./deliverables.ts";
+import { itemSchema } from "./evidence.ts";
+
+const VERSION = 1;
+const objectId = z.string().regex(/^[\da-f]{40}$/);
+
+const stateSchema = z.object({
+  /** The digest of the specification. */
+  specification: z.string(),
+  /** The last commit of the history, and its tree: the artifact. */
+  commit: objectId,
+  tree: objectId,
+  /** The tree that the loop started from. */
+  original: objectId,
+  /** The tree that the user's folder held when the loop last looked. */
+  published: objectId,
+  /** What a rollback returns to. */
+  verified: z.object({ commit: objectId, tree: objectId, evidence: z.array(itemSchema) }),
+  evidence: z.array(itemSchema),
+  /** What made the last iteration roll back. */
+  rolledBack: z.array(itemSchema),
+  plan: planSchema.optional(),
+  iterations: z.array(
+    z.object({
+      number: z.int(),
+      goal: z.string(),
+      candidate: z.string(),
+      decision: z.enum(["accepted", "unverified", "rolled-back"]),
+      incidents: z.array(z.string()),
+      tree: objectId,
+    }),
+  ),
+  /** The iteration under way: how many of its three calls are done, and what they left. */
+  current: z.object({ calls: z.int(), base: objectId, note: z.string(), incidents: z.array(z.string()) }).optional(),
+  /** QA has shown this tree to meet the whole specification. */
+  completeTree: objectId.optional(),
+  /** Iterations in a row that verified nothing new. */
+  idle: z.int(),
+  tokens: z.number(),
+  seconds: z.number(),
+  stopped: z.boolean(),
+});
+
+export type LoopState = z.infer<typeof stateSchema>;
+
+export function readState(stateDir: string): LoopState | undefined {
+  return readVersioned(join(stateDir, "state.json"), stateSchema);
+}
+
+export function writeState(stateDir: string, state: LoopState): void {
+  writeVersioned(join(stateDir, "state.json"), state);
+}
+
+/** Reads one of the loop's JSON files, if it exists. */
+export function readVersioned<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  if (!existsSync(path)) return undefined;
+  const fix = "Restore it, or move its folder away to start a new loop. Your own files are not affected.";
+  const stored = readJson(path, path, fix);
+  if (isObject(stored) && typeof stored.version === "number" && stored.version > VERSION) {
+    throw configError(
+      `${path} has format version ${stored.version}, and this Retread reads ${VERSION}. Upgrade vitest-retread.`,
+    );
+  }
+  const { data, error } = schema.safeParse(stored);
+  if (error) throw configError(`${path} is damaged:\n${z.prettifyError(error)}\n${fix}`);
+  return data;
+}
+
+export function writeVersioned(path: string, content: object): void {
+  writeAtomic(path, `${JSON.stringify(redactAll({ version: VERSION, ...content }), null, 2)}\n`);
+}
