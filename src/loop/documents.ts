@@ -1,4 +1,4 @@
-import { markdownText } from "../report/markdown-text.ts";
+import { codeCell, table } from "../report/markdown-text.ts";
 import { shorten } from "../shared/text.ts";
 import { fenced } from "../verify/excerpt.ts";
 import type { Verdict } from "../verify/types.ts";
@@ -75,9 +75,12 @@ function describe(item: Item, maxChars = Infinity): string {
 
 /** The whole run on one page, with a row for each iteration. */
 export function historyDocument({ iterations }: LoopState): string {
-  const rows = iterations.map(({ number, goal, candidate, decision, incidents }) =>
-    [number, markdownText(goal), candidate, decision, markdownText(incidents.join(" "))].join(" | "),
-  );
-  const table = ["Iteration | Goal | Candidate | Decision | Contained", "--- | --- | --- | --- | ---", ...rows];
-  return `# History\n\n${table.map((row) => `| ${row} |`).join("\n")}\n`;
+  const rows = iterations.map(({ number, goal, candidate, decision, incidents }) => [
+    String(number),
+    codeCell(goal),
+    candidate,
+    decision,
+    codeCell(incidents.join(" ")),
+  ]);
+  return `# History\n\n${table(["Iteration", "Goal", "Candidate", "Decision", "Contained"], rows)}\n`;
 }

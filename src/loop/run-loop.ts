@@ -47,6 +47,7 @@ async function iterateUntilStop(loop: Loop): Promise<Stop> {
   const { state, settings } = loop;
   if (state.stopped) state.idle = 0;
   state.stopped = false;
+  if (state.current?.calls === 0 && !settings.plain) state.current = undefined;
   let needsBaseline = forgetOtherChecks(loop);
   for (;;) {
     if (!state.current && (exchangeWithUser(loop) || needsBaseline)) await takeBaseline(loop);
