@@ -29,7 +29,7 @@ export function wholeBody(body: unknown): { contentType: string; frames: string[
   return { contentType: "application/json", frames: [JSON.stringify(body)] };
 }
 
-/** `text` in pieces about as long as a model's stream sends, with no character cut in two. */
+/** `text` in pieces about as long as a token, with no character cut in two. */
 export function pieces(text: string): string[] {
-  return text.match(/.{1,8}/gsu) ?? [];
+  return text.match(/.{1,4}/gsu) ?? [];
 }

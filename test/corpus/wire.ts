@@ -4,7 +4,7 @@ import { corpus } from "./corpus.ts";
 /** Every file of recorded exchanges, with its path as `name`. */
 export const wireFiles = readdirSync(corpus("wire"), { recursive: true })
   .filter((name) => name.endsWith(".json"))
-  .sort()
+  .toSorted((a, b) => a.localeCompare(b))
   .map((name) => ({ name, ...JSON.parse(readFileSync(corpus("wire", name), "utf8")) }));
 
 export const exchanges = wireFiles.flatMap(({ name, exchanges }) =>

@@ -88,8 +88,8 @@ describe.for([
         channels.set(channel, (channels.get(channel) ?? "") + holder[key]);
       }
       const calls = words === gemini ? [] : reply.toolCalls.map((call) => JSON.stringify(call.args));
-      expect([...channels.values()].filter(Boolean).toSorted()).toEqual(
-        [reply.reasoning, reply.text, ...calls].filter(Boolean).toSorted(),
+      expect([...channels.values()].filter(Boolean).toSorted((a, b) => (a < b ? -1 : 1))).toEqual(
+        [reply.reasoning, reply.text, ...calls].filter(Boolean).toSorted((a, b) => (a < b ? -1 : 1)),
       );
     });
   });

@@ -77,6 +77,6 @@ test.for([
   [() => JSON.parse("{"), "function threw at reply 1"],
 ])("%o is a configuration error", ([script, message]) => {
   expect(failure(() => scriptedModel(script).answer(request("")))).toMatch(
-    new RegExp(`^bad-configuration: .*${message}`, "s"),
+    new RegExp(`^bad-configuration: .*${String(message)}`, "s"),
   );
 });
