@@ -4,7 +4,7 @@ import { redact, redactAll } from "../cassette/redact.ts";
 import { copyTree } from "../shared/copy-tree.ts";
 import { messageOf } from "../shared/errors.ts";
 import { readText } from "../shared/files.ts";
-import { jsonObjects } from "../verify/read-verdict.ts";
+import { jsonObjects } from "../verify/json-objects.ts";
 import { copyArchive } from "./archive.ts";
 import { type Reading, withoutFolder } from "./deliverables.ts";
 import { bullets, evidenceDocument, historyDocument, sections } from "./documents.ts";
@@ -131,7 +131,7 @@ function deliverableOf(folder: string, answer: string): Reading<unknown> & { tex
   const file = join(folder, DELIVERABLE);
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) {
-    const value = jsonObjects(answer).at(-1);
+    const value = jsonObjects(answer).at(-1)?.value;
     return { text: answer, ...(value ? { value } : { violation: "The answer holds no valid JSON object." }) };
   }
   if (stats.size > MAX_DELIVERABLE_BYTES) return { text: "", violation: `${DELIVERABLE} is larger than 10 MB.` };

@@ -1,6 +1,7 @@
-import { isObject, tryParseJson } from "../shared/json.ts";
+import { isObject } from "../shared/json.ts";
 import { shorten } from "../shared/text.ts";
 import { excerpt } from "./excerpt.ts";
+import { jsonObjects } from "./json-objects.ts";
 import type { Verdict } from "./types.ts";
 
 export type Finding = Omit<Verdict, "level" | "name">;
@@ -32,11 +33,18 @@ export function findingOf(judgement: unknown): Finding {
 
 function readReply(reply: string): Finding {
   if (reply.length > MAX_REPLY_CHARS) return unclear("the reply is longer than a million characters.");
-  const lines = [...reply.matchAll(VERDICT_LINE)].map((match) => ({ verdict: match[1] ?? match[2] }));
-  const findings = [...lines, ...jsonObjects(reply)].flatMap((value) => readObject(value) ?? []);
+  const lines = [...reply.matchAll(VERDICT_LINE)].map((match) => ({
+    value: { verdict: match[1] ?? match[2] },
+    inSentence: false,
+  }));
+  const stated = [...lines, ...jsonObjects(reply)].flatMap(({ value, inSentence }) => {
+    const finding = readObject(value);
+    return finding ? [{ finding, inSentence }] : [];
+  });
   // A judge that quotes a verdict planted in the evidence must not be taken to have given it.
-  if (new Set(findings.map(({ outcome }) => outcome)).size > 1) return unclear("the reply holds conflicting verdicts.");
-  return findings.at(-1) ?? unclear("the reply holds no readable verdict.");
+  const outcomes = new Set(stated.map(({ finding }) => finding.outcome));
+  if (outcomes.size > 1) return unclear("the reply holds conflicting verdicts.");
+  return stated.findLast(({ inSentence }) => !inSentence)?.finding ?? unclear("the reply holds no readable verdict.");
 }
 
 function readObject(value: unknown): Finding | undefined {
@@ -52,27 +60,6 @@ function readObject(value: unknown): Finding | undefined {
   const score = value.score ?? (outcome === "pass" ? 1 : 0);
   if (typeof score === "number" && score >= 0 && score <= 1) return { outcome, score, reason };
   return unclear(`the score ${show([score])} is not a number from 0 to 1.`);
-}
-
-/** The outermost JSON objects in a text that may also hold prose, in one pass. */
-export function jsonObjects(text: string): unknown[] {
-  const open: number[] = [];
-  const spans: [start: number, end: number][] = [];
-  let inString = false;
-  for (let index = 0; index < text.length; index++) {
-    const char = text[index];
-    if (inString) {
-      if (char === "\\") index++;
-      else if (char === '"' || char === "\n") inString = false;
-    } else if (char === "{") open.push(index);
-    else if (char === '"') inString = open.length > 0;
-    else if (char === "}" && open.length > 0) {
-      const start = open.pop() ?? 0;
-      while ((spans.at(-1)?.[0] ?? -1) > start) spans.pop();
-      spans.push([start, index + 1]);
-    }
-  }
-  return spans.map((span) => tryParseJson(text.slice(...span))).filter(isObject);
 }
 
 function unclear(reason: string): Finding {

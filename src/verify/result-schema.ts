@@ -20,7 +20,7 @@ export function validatorOf<T>(schema: ResultSchema<T> | undefined): (value: unk
   if (schema === undefined) return (value) => ({ value: value as T });
   if (schema?.["~standard"]) return (value) => validateStandard(schema as StandardSchema<T>, value);
   if (!isObject(schema) || !["type", "$ref", "anyOf", "oneOf", "allOf", "properties"].some((key) => key in schema)) {
-    throw configError("The results' schema must be a Standard Schema, such as zod's, or a JSON Schema with a `type`.");
+    throw configError("The schema must be a Standard Schema, such as zod's, or a JSON Schema with a `type`.");
   }
   const { Validator } = requireLazily<typeof import("@cfworker/json-schema")>("@cfworker/json-schema");
   const validator = new Validator(structuredClone(schema), "2020-12");
@@ -32,7 +32,7 @@ export function validatorOf<T>(schema: ResultSchema<T> | undefined): (value: unk
 
 function validateStandard<T>(schema: StandardSchema<T>, value: unknown): Validation<T> {
   const result = schema["~standard"].validate(value);
-  if (result instanceof Promise) throw configError("The results' schema must be synchronous. Remove its async checks.");
+  if (result instanceof Promise) throw configError("The schema must be synchronous. Remove its async checks.");
   if (!result.issues) return { value: result.value };
   const problems = result.issues.map(({ path = [], message }) =>
     at(

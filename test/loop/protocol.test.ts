@@ -7,7 +7,7 @@ import { folderWith, writeFiles } from "../verify/support.ts";
 import { createBench, plan, report, seen } from "./support.ts";
 
 const once = { iterations: 1 };
-const hasOk = { name: "ok", command: ["grep", "ok", "app.txt"] };
+const hasOk = { name: "ok", command: ["grep", "-x", "ok", "app.txt"] };
 const decisions = (result) => result.iterations.map(({ decision }) => decision);
 
 test("each role has a commit, and the same work gives the same ids", async () => {
