@@ -20,7 +20,7 @@ let schema: ZodType<ScriptedReply> | undefined;
 export function parseScriptedReply(reply: unknown, place: string): ScriptedReply {
   if (typeof reply === "string") return { text: reply };
   if (reply instanceof Promise) throw configError(`${place} is a promise. A script's functions must not be async.`);
-  const parsed = (schema ??= createSchema()).safeParse(reply);
+  const parsed = (schema ??= scriptedReplySchema()).safeParse(reply);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `  ${path.join(".") || "reply"}: ${message}`);
   throw configError(
@@ -29,7 +29,7 @@ export function parseScriptedReply(reply: unknown, place: string): ScriptedReply
   );
 }
 
-function createSchema(): ZodType<ScriptedReply> {
+export function scriptedReplySchema(): ZodType<ScriptedReply> {
   const { z } = requireLazily<typeof import("zod")>("zod");
   const tokens = z.int().nonnegative();
   const usage = z
