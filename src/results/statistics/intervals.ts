@@ -42,21 +42,23 @@ function lowerBound(rate: number, cases: number): number {
 
 /** The mean of one score for each case. Scores that are all 0 or 1 are a rate. */
 export function estimateScore(scores: readonly number[], seed: number): Estimate | undefined {
-  return scores.every((score) => score === 0 || score === 1) ? estimateRate(scores) : bootstrap(scores, [0, 1], seed);
+  if (scores.every((score) => score === 0 || score === 1)) return estimateRate(scores);
+  // Each end of the scale weighs half a case, as in Jeffreys' prior.
+  return bootstrap(scores, [...scores, ...scores, 0, 1], seed);
 }
 
 /** The mean of one paired difference for each case. */
 export function estimateDifference(differences: readonly number[], seed: number): Estimate | undefined {
   if (differences.length === 0) return undefined;
   const reach = differences.reduce((largest, difference) => Math.max(largest, Math.abs(difference)), 0) || 1;
-  return bootstrap(differences, [-reach, reach], seed);
+  return bootstrap(differences, [...differences, -reach, reach], seed);
 }
 
-/** A percentile bootstrap. The two `extremes` join the pool, or a few cases that agree would claim certainty. */
-function bootstrap(values: readonly number[], extremes: [number, number], seed: number): Estimate {
+/** A percentile bootstrap. It draws from `values` with both extremes added, or a few that agree would claim certainty. */
+function bootstrap(values: readonly number[], widened: number[], seed: number): Estimate {
   const cases = values.length;
   const value = mean(values);
-  const pool = Float64Array.from([...values, ...extremes]).sort();
+  const pool = Float64Array.from(widened).sort();
   const [low, high] = cases > MOST_RESAMPLED ? normalLimit(pool, cases) : resample(pool, cases, seed);
   return { value, low: Math.min(low, value), high: Math.max(high, value), cases };
 }
