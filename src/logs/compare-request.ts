@@ -1,7 +1,7 @@
-import type { Turn } from "../protocols/types.ts";
+import { textOf } from "../protocols/content.ts";
+import type { ModelRequest, Turn } from "../protocols/types.ts";
 import type { ToolCall } from "../trajectory/types.ts";
 import type { LoggedStep } from "./conversation.ts";
-import { textOf } from "./values.ts";
 
 export type Same = (past: string, current: string) => boolean;
 type AssistantTurn = Extract<Turn, { role: "assistant" }>;
@@ -9,6 +9,8 @@ type AssistantTurn = Extract<Turn, { role: "assistant" }>;
 /** The end of a request: the last reply in its history, and what the harness added after that. */
 export interface RequestEnd {
   reply?: AssistantTurn;
+  /** The provider keeps the history, so the request holds no earlier reply. */
+  chained: boolean;
   userTurns: string[];
   results: Extract<Turn, { role: "tool" }>[];
 }
@@ -20,7 +22,12 @@ export interface Difference {
   current: string;
 }
 
-export function endOf(turns: Turn[]): RequestEnd {
+/** What Claude Code and dsh add to the message that holds the user's text. */
+const CONTEXT =
+  /<system-reminder>.*?<\/system-reminder>\n*|(^|\n)Current runtime context\. .*|\n(?=<system-reminder>)/gs;
+const TAGGED = /^\s*<\w+>/;
+
+export function endOf({ turns, previousId }: ModelRequest): RequestEnd {
   const last = turns.findLastIndex((turn) => turn.role === "assistant");
   // The Responses protocol sends one reply as several items.
   const first = turns.findLastIndex((turn, index) => index < last && turn.role !== "assistant") + 1;
@@ -32,6 +39,7 @@ export function endOf(turns: Turn[]): RequestEnd {
       text: parts.map((part) => part.text).join(""),
       toolCalls: parts.flatMap((part) => part.toolCalls),
     },
+    chained: previousId !== undefined,
     userTurns: added.flatMap((turn) => (turn.role === "user" && turn.text !== "" ? [turn.text] : [])),
     results: added.filter((turn) => turn.role === "tool"),
   };
@@ -40,6 +48,13 @@ export function endOf(turns: Turn[]): RequestEnd {
 /** The calls that a harness has to answer. */
 export function harnessCalls<Call extends Pick<ToolCall, "builtin">>(reply: { toolCalls: Call[] }): Call[] {
   return reply.toolCalls.filter((call) => !call.builtin);
+}
+
+/** For a reply without tool calls, whose text is all that shows which conversation a request continues. */
+export function compareReply(previous: LoggedStep, end: RequestEnd, same: Same): Difference | undefined {
+  if (end.chained || harnessCalls(previous).length > 0) return undefined;
+  const [logged, current] = [previous.text.trim(), end.reply?.text.trim() ?? ""];
+  return same(logged, current) ? undefined : { what: "the previous reply in the history", logged, current };
 }
 
 /** The first tool result that differs from the one that the log holds for `previous`. */
@@ -65,22 +80,27 @@ export function compareResults(previous: LoggedStep, end: RequestEnd, same: Same
   return undefined;
 }
 
-/** The first logged user turn that the request lacks. Turns that the log lacks differ only if it `holdsAll`. */
+/** The logged user turns, when the request lacks them. Turns that the log lacks differ only if it `holdsAll`. */
 export function compareUserTurns(
   logged: string[],
   end: RequestEnd,
   holdsAll: boolean,
   same: Same,
 ): Difference | undefined {
-  const what = "the user's turn";
-  let next = 0;
-  for (const text of logged) {
-    const index = end.userTurns.findIndex((sent, at) => (holdsAll ? at === next : at >= next) && same(text, sent));
-    if (index < 0) return { what, logged: text, current: end.userTurns[next] ?? "(nothing was sent)" };
-    next = index + 1;
-  }
-  const extra = holdsAll ? end.userTurns[next] : undefined;
-  return extra === undefined ? undefined : { what, logged: "(none)", current: extra };
+  const sent = holdsAll ? end.userTurns : end.userTurns.map((text) => text.replace(CONTEXT, "")).filter(Boolean);
+  let found = 0;
+  for (const text of sent) if (found < logged.length && same(logged[found] ?? "", text)) found++;
+  if (found === logged.length && (!holdsAll || found === sent.length)) return undefined;
+  // Several turns or blocks may travel as one message.
+  const asOne = holdsAll ? [sent.join("\n")] : sent;
+  if (asOne.some((text) => same(logged.join("\n"), text) || same(logged.join(""), text))) return undefined;
+  return {
+    what: "the user's turn",
+    logged: logged.join("\n") || "(none)",
+    current:
+      (holdsAll ? sent : sent.filter((text) => !TAGGED.test(text)).slice(0, logged.length)).join("\n") ||
+      "(nothing was sent)",
+  };
 }
 
 /** Images and the like take a different form in each protocol, so of a list of parts only the text is compared. */

@@ -3,7 +3,7 @@ import type { Step, ToolCall, Usage } from "../trajectory/types.ts";
 /** One model reply, with what the log knows of the request that led to it. */
 export interface LoggedStep extends Pick<Step, "model" | "text" | "reasoning" | "toolCalls" | "finishReason"> {
   usage?: Partial<Usage>;
-  /** When the reply was logged, in milliseconds since 1970. */
+  /** Orders the steps of several agents: a clock time, or a line number when one file holds them all. */
   time?: number;
   /** What the user said since the previous step. */
   userTurns: string[];
@@ -19,6 +19,8 @@ export class Conversation {
   name: string;
   parent?: Conversation;
   spawnedBy?: ToolCall;
+  /** For calls whose requests are not logged, such as summaries: what their system prompt or last user turn says. */
+  cue?: RegExp;
   #userTurns: string[] = [];
   #compacted = false;
   /** Ids can repeat, so each has a queue: the unanswered calls of the latest step that used it. */
@@ -30,6 +32,11 @@ export class Conversation {
 
   addUserTurn(text: string): void {
     if (text !== "") this.#userTurns.push(text);
+  }
+
+  /** A conversation for the calls that summarise this one. */
+  summariser(cue: RegExp): Conversation {
+    return Object.assign(new Conversation("compaction"), { parent: this, cue });
   }
 
   markCompacted(): void {

@@ -1,10 +1,92 @@
-import { readJson } from "../shared/files.ts";
-import { configError } from "../shared/errors.ts";
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { asText } from "../protocols/fields.ts";
+import { messageOf } from "../shared/errors.ts";
+import { isObject, type Json } from "../shared/json.ts";
+import { readAtif } from "./formats/atif.ts";
 import { readChatMessages } from "./formats/chat-messages.ts";
+import { isClaudeCodeRecord, readClaudeCode } from "./formats/claude-code.ts";
+import { isCodexRecord, readCodex } from "./formats/codex.ts";
+import { isDshHeader, newestSessionIn, readDsh } from "./formats/dsh.ts";
+import { isPiHeader, readPi } from "./formats/pi.ts";
+import { LogFile } from "./log-file.ts";
 import type { Log } from "./types.ts";
 
-export function readLog(path: string): Log {
-  const document = readJson(path, path, "Give a list of Chat Completions messages.");
-  if (!Array.isArray(document)) throw configError(`${path} is not a list of Chat Completions messages.`);
-  return readChatMessages(document, "", path);
+const LINE_FORMATS = [
+  { recognises: isDshHeader, read: readDsh },
+  { recognises: isPiHeader, read: readPi },
+  { recognises: isCodexRecord, read: readCodex },
+  { recognises: isClaudeCodeRecord, read: readClaudeCode },
+];
+const KNOWN =
+  "Retread reads cassettes, the session logs of dsh, Claude Code, Codex and Pi, ATIF, and Chat Completions message lists.";
+/** How many lines of bookkeeping may come before the first that shows the format. */
+const LINES_TRIED = 1000;
+const MAX_DEPTH = 200;
+
+/** The file at `path`, or the newest log in a dsh session's folder. */
+export function openLog(path: string, shownAs: string): LogFile {
+  const file = new LogFile(path, shownAs);
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return file;
+  const session = newestSessionIn(path);
+  if (!session) throw file.error("this is a folder with no dsh session in it. Name the log file itself.");
+  return new LogFile(session, join(shownAs, basename(session)));
+}
+
+export function isCassette(file: LogFile): boolean {
+  return /^\s*\{\s*"retread"\s*:/.test(file.text);
+}
+
+export function readLog(file: LogFile): Log {
+  const log = readAnyFormat(file);
+  for (const call of log.conversations.flatMap(({ steps }) => steps.flatMap((step) => step.toolCalls))) {
+    if (isDeeperThan(MAX_DEPTH, call.args) || isDeeperThan(MAX_DEPTH, call.result)) {
+      throw file.error(`a call of ${call.name} holds JSON nested more than ${MAX_DEPTH} deep, which is the limit.`);
+    }
+  }
+  return log;
+}
+
+function readAnyFormat(file: LogFile): Log {
+  const { text } = file;
+  if (!/\S/.test(text)) throw file.error(`the file is empty. ${KNOWN}`);
+  if (text.slice(0, 100).includes("\0")) throw file.error("this is not UTF-8 text. Unpack it, or save it as UTF-8.");
+  let document: Json | undefined;
+  let syntaxError: unknown;
+  try {
+    document = JSON.parse(text) as Json;
+  } catch (error) {
+    syntaxError = error;
+  }
+
+  if (Array.isArray(document)) return readChatMessages(document, "", file);
+  if (isObject(document) && "schema_version" in document) return readAtif(document, file);
+  if (isObject(document)) {
+    // A request body, or a τ-bench record.
+    const messages = document.messages ?? document.traj;
+    if (Array.isArray(messages)) return readChatMessages(messages, asText(document.model), file);
+  }
+
+  let opensWithRecord: boolean | undefined;
+  for (const { record, number } of file.lines()) {
+    opensWithRecord ??= record !== undefined;
+    const format = record && LINE_FORMATS.find(({ recognises }) => recognises(record));
+    if (format) return format.read(file);
+    if (opensWithRecord && typeof record?.role === "string") {
+      return readChatMessages(
+        Array.from(file.records("refuse"), (line) => line.record),
+        "",
+        file,
+      );
+    }
+    if (number >= LINES_TRIED) break;
+  }
+  const fault =
+    syntaxError && !opensWithRecord ? `this is not valid JSON (${messageOf(syntaxError)})` : "the format is unknown";
+  throw file.error(`${fault}. ${KNOWN}`);
+}
+
+function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
 }

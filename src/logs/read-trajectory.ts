@@ -3,11 +3,14 @@ import type { Trajectory } from "../trajectory/types.ts";
 /**
  * Reads what an agent did from a file: a cassette, a session log of dsh, Claude Code, Codex or Pi, an ATIF document,
  * or a list of Chat Completions messages. The format is told from the content, and sub-agents' logs are found beside it.
+ * Messages call the file `shownAs`.
  *
  * @example
  * expect(await readTrajectory("logs/session.jsonl")).toCallTool("bash");
  */
-export async function readTrajectory(path: string): Promise<Trajectory> {
-  const [{ readLog }, { toTrajectory }] = await Promise.all([import("./read-log.ts"), import("./to-trajectory.ts")]);
-  return toTrajectory(readLog(path), []);
+export async function readTrajectory(path: string, shownAs = path): Promise<Trajectory> {
+  const { openLog, readLog } = await import("./read-log.ts");
+  const file = openLog(path, shownAs);
+  const { toTrajectory } = await import("./to-trajectory.ts");
+  return toTrajectory(readLog(file), file.notes);
 }

@@ -1,9 +1,11 @@
 import type { ModelRequest, ReplyToWrite, StandIn } from "../protocols/types.ts";
 import { RetreadError } from "../shared/errors.ts";
 import { count, shorten } from "../shared/text.ts";
+import { describeChange } from "../shared/text-diff.ts";
 import type { ToolCall } from "../trajectory/types.ts";
 import { sumUsage } from "../trajectory/usage.ts";
 import {
+  compareReply,
   compareResults,
   compareUserTurns,
   endOf,
@@ -49,7 +51,7 @@ export class LogStandIn implements StandIn {
   }
 
   answer(request: ModelRequest, same: Same): ReplyToWrite {
-    const end = endOf(request.turns);
+    const end = endOf(request);
     const { title } = this.#log;
     if (title !== undefined && request.tools.length === 0 && !end.reply && /\btitle\b/i.test(request.system)) {
       const usage = sumUsage([]);
@@ -64,7 +66,7 @@ export class LogStandIn implements StandIn {
       };
     }
 
-    const waiting = this.#candidates(end);
+    const waiting = this.#candidates(end, `${request.system}\n${end.userTurns.at(-1) ?? ""}`);
     // `same` pairs ids as it compares, so it is not tried while some conversation matches to the letter.
     const lane =
       waiting.find((candidate) => !this.#difference(candidate, end, (past, current) => past === current)) ??
@@ -104,10 +106,11 @@ export class LogStandIn implements StandIn {
   }
 
   /** The conversations that a request may belong to, the likeliest first. */
-  #candidates(end: RequestEnd): Lane[] {
+  #candidates(end: RequestEnd, instructions: string): Lane[] {
     const likelihood = ({ conversation, replies, served }: Lane): number => {
       const [previous, next] = [replies[served - 1], replies[served]];
       if (!next || this.#unserved.has(conversation.spawnedBy)) return 0;
+      if (conversation.cue) return conversation.cue.test(instructions) ? 4 : 0;
       // A forked child opens with its parent's history.
       if (!previous) return end.results.length > 0 ? 0 : end.reply ? 1 : 3;
       if (next.compacted) return 1;
@@ -123,8 +126,9 @@ export class LogStandIn implements StandIn {
 
   #difference({ replies, served }: Lane, end: RequestEnd, same: Same): Difference | undefined {
     const [previous, next] = [replies[served - 1], replies[served]];
-    const results = previous && !(next?.compacted && !end.reply) ? compareResults(previous, end, same) : undefined;
-    return results ?? compareUserTurns(next?.userTurns ?? [], end, this.#log.allUserTurns ?? false, same);
+    const inHistory = next?.compacted && !end.reply ? undefined : previous;
+    const earlier = inHistory && (compareReply(inHistory, end, same) ?? compareResults(inHistory, end, same));
+    return earlier ?? compareUserTurns(next?.userTurns ?? [], end, this.#log.allUserTurns ?? false, same);
   }
 
   #divergence(lane: Lane | undefined, end: RequestEnd, same: Same): RetreadError {
@@ -134,7 +138,7 @@ export class LogStandIn implements StandIn {
       return new RetreadError(
         "divergence",
         `Diverged from ${this.#path} at step ${reply.number}: ${difference.what} differs from the log.\n` +
-          `- ${difference.logged}\n+ ${difference.current}\n` +
+          `${describeChange(difference.logged, difference.current)}\n` +
           "If this text may differ from run to run, add a pattern for it to `volatile`.",
       );
     }

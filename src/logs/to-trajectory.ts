@@ -1,7 +1,8 @@
 import { createTrajectory } from "../trajectory/create-trajectory.ts";
-import type { Agent, Step, ToolCall, Trajectory } from "../trajectory/types.ts";
+import type { Agent, Step, Trajectory } from "../trajectory/types.ts";
 import { sumUsage } from "../trajectory/usage.ts";
 import type { Conversation, LoggedStep } from "./conversation.ts";
+import { groupBy } from "./group-by.ts";
 import type { Log } from "./types.ts";
 
 interface PlacedStep {
@@ -11,10 +12,7 @@ interface PlacedStep {
 
 /** Every step of the log: in order of time if all have one, and otherwise a child's after the call that started it. */
 export function orderSteps({ conversations }: Log): PlacedStep[] {
-  const started = new Map<ToolCall, Conversation[]>();
-  for (const child of conversations) {
-    if (child.spawnedBy) started.set(child.spawnedBy, [...(started.get(child.spawnedBy) ?? []), child]);
-  }
+  const started = groupBy(conversations, (conversation) => conversation.spawnedBy);
   const placed: PlacedStep[] = [];
   const place = (conversation: Conversation): void => {
     for (const step of conversation.steps) {

@@ -1,4 +1,3 @@
-import type { JsonObject } from "../shared/json.ts";
 import type { Conversation } from "./conversation.ts";
 
 /** Another tool's record of one run. */
@@ -11,10 +10,4 @@ export interface Log {
   allUserTurns?: true;
   /** What to answer when the tool asks a model to name the session. Missing for a tool that never does. */
   title?: string;
-}
-
-/** One record of a JSON Lines file. Lines are counted from 1. */
-export interface Line {
-  record: JsonObject;
-  number: number;
 }
