@@ -99,6 +99,22 @@ export const COMMANDS: Record<string, Command> = {
     help: "List the cassettes that no case uses",
     flags: { delete: { help: "Delete them" }, ...config, ...root, ...json },
   },
+  bench: {
+    args: "[files...]",
+    help: "Time the harness alone under replay, and compare with a saved result",
+    flags: {
+      time: { value: "ms", kind: "number", help: "How long to repeat each case (default: 500)" },
+      save: { help: "Save this result, to compare later ones with" },
+      file: { value: "path", help: "Where the result is saved (default: .retread/bench.json)" },
+      "max-slowdown": {
+        value: "percent",
+        kind: "number",
+        help: "Exit 1 if a case is slower than saved by more than this",
+      },
+      ...selection,
+    },
+    examples: ["--save", "--max-slowdown 25"],
+  },
   report: {
     help: "Print the summary of the last run",
     flags: { open: { help: "Show report.html in the browser" }, ...root },

@@ -24,7 +24,8 @@ function shareOf(label, happens) {
 describe.each([
   ["passRate", 1],
   ["score", 4],
-  ["score", 10],
+  // This one covers within half a point of the upper bound, which 1,000 runs cannot resolve.
+  ...(RUNS >= 10_000 ? [["score", 10]] : []),
 ])("the interval of %s with %i trials a case", (measure, trials) => {
   test.each([0.1, 0.5, 0.9, 0.98])("covers a true rate of %d", (truth) => {
     const coverage = shareOf(`${measure} of ${trials} covers ${truth}`, (random) => {

@@ -43,8 +43,8 @@ function lowerBound(rate: number, cases: number): number {
 /** The mean of one score for each case. Scores that are all 0 or 1 are a rate. */
 export function estimateScore(scores: readonly number[], seed: number): Estimate | undefined {
   if (scores.every((score) => score === 0 || score === 1)) return estimateRate(scores);
-  // Each end of the scale weighs half a case, as in Jeffreys' prior.
-  return bootstrap(scores, [...scores, ...scores, 0, 1], seed);
+  // Each end of the scale weighs a quarter of a case: more than that makes mid-scale intervals too wide.
+  return bootstrap(scores, [...scores.flatMap((score) => [score, score, score, score]), 0, 1], seed);
 }
 
 /** The mean of one paired difference for each case. */
