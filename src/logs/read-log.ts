@@ -82,7 +82,9 @@ function readAnyFormat(file: LogFile): Log {
     if (number >= LINES_TRIED) break;
   }
   const fault =
-    syntaxError && !opensWithRecord ? `this is not valid JSON (${messageOf(syntaxError)})` : "the format is unknown";
+    syntaxError && !opensWithRecord
+      ? `this is not valid JSON (${messageOf(syntaxError).replace(/[\s\p{C}]+/gu, " ")})`
+      : "the format is unknown";
   throw file.error(`${fault}. ${KNOWN}`);
 }
 

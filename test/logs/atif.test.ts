@@ -139,3 +139,8 @@ test("what it writes conforms, and reads back the same", async () => {
   });
   await fc.assert(property, { seed: 7, numRuns: 100 });
 });
+
+test("token counts written as text are counted", async () => {
+  const steps = [reply("a", { metrics: { prompt_tokens: "70", completion_tokens: "7" } })];
+  expect((await read({ "t.json": document("root", steps) })).usage).toEqual(usage(70, 7));
+});

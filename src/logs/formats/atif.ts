@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { resultOf, textOf } from "../../protocols/content.ts";
-import { asCount, asObject, asObjects, asText } from "../../protocols/fields.ts";
+import { asObject, asObjects, asText } from "../../protocols/fields.ts";
 import { readJson } from "../../shared/files.ts";
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
 import type { ToolCall, Usage } from "../../trajectory/types.ts";
 import { Conversation, type LoggedStep } from "../conversation.ts";
 import type { LogFile } from "../log-file.ts";
 import type { Log } from "../types.ts";
+import { tokens } from "./values.ts";
 
 /** One document, which holds a conversation or continues it. */
 interface Part {
@@ -135,10 +136,10 @@ function usageOf(metrics: JsonObject, prefix: string): Usage | undefined {
   if (input == null && output == null) return undefined;
   const extra = asObject(metrics.extra);
   return {
-    inputTokens: asCount(input),
-    outputTokens: asCount(output),
-    cacheReadTokens: asCount(metrics[`${prefix}cached_tokens`]),
-    cacheWriteTokens: asCount(extra.cache_creation_input_tokens),
-    reasoningTokens: asCount(extra.reasoning_tokens),
+    inputTokens: tokens(input),
+    outputTokens: tokens(output),
+    cacheReadTokens: tokens(metrics[`${prefix}cached_tokens`]),
+    cacheWriteTokens: tokens(extra.cache_creation_input_tokens),
+    reasoningTokens: tokens(extra.reasoning_tokens),
   };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { resultOf } from "../../protocols/content.ts";
-import { asCount, asObject, asObjects, asText } from "../../protocols/fields.ts";
+import { asObject, asObjects, asText } from "../../protocols/fields.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
 import type { ToolCall } from "../../trajectory/types.ts";
 import { Conversation, type LoggedStep } from "../conversation.ts";
@@ -10,7 +10,7 @@ import { adopt, noteMissingChildren } from "../family.ts";
 import { groupBy } from "../group-by.ts";
 import type { LogFile } from "../log-file.ts";
 import type { Log } from "../types.ts";
-import { joinBlocks, textsOf, timeOf } from "./blocks.ts";
+import { joinBlocks, textsOf, timeOf, tokens } from "./values.ts";
 
 /** What Claude Code itself writes in the user's role. */
 const NOT_THE_USER =
@@ -123,10 +123,10 @@ class Reader {
     step.reasoning += joinBlocks(content, "thinking", "thinking");
     step.finishReason = asText(stopReason) || step.finishReason;
     if (isObject(usage)) {
-      const cacheReadTokens = asCount(usage.cache_read_input_tokens);
-      const cacheWriteTokens = asCount(usage.cache_creation_input_tokens);
-      const inputTokens = asCount(usage.input_tokens) + cacheReadTokens + cacheWriteTokens;
-      const outputTokens = Math.max(asCount(usage.output_tokens), step.usage?.outputTokens ?? 0);
+      const cacheReadTokens = tokens(usage.cache_read_input_tokens);
+      const cacheWriteTokens = tokens(usage.cache_creation_input_tokens);
+      const inputTokens = tokens(usage.input_tokens) + cacheReadTokens + cacheWriteTokens;
+      const outputTokens = Math.max(tokens(usage.output_tokens), step.usage?.outputTokens ?? 0);
       step.usage = { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens };
     }
     for (const block of asObjects(content)) {

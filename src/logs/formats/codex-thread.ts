@@ -1,10 +1,10 @@
 import { parseArguments, resultOf, textOf } from "../../protocols/content.ts";
-import { asCount, asObject, asText } from "../../protocols/fields.ts";
+import { asObject, asText } from "../../protocols/fields.ts";
 import { isObject, tryParseJson, type JsonObject } from "../../shared/json.ts";
 import { Conversation, type LoggedStep } from "../conversation.ts";
 import type { Session } from "../family.ts";
 import type { LogFile } from "../log-file.ts";
-import { textsOf, timeOf } from "./blocks.ts";
+import { textsOf, timeOf, tokens } from "./values.ts";
 
 /** What Codex itself sends in the user's role. */
 const NOT_THE_USER = /^\s*(<[a-z]+(_[a-z]+)+>|<skill>|# AGENTS\.md instructions)/;
@@ -75,18 +75,18 @@ class CodexThread implements Session {
   #count(info: JsonObject, inherited: boolean, time?: number): void {
     const [before, last] = [this.#total, asObject(info.last_token_usage)];
     if (!isObject(info.total_token_usage)) return;
-    this.#total = `${asCount(info.total_token_usage.input_tokens)} ${asCount(info.total_token_usage.output_tokens)}`;
+    this.#total = `${tokens(info.total_token_usage.input_tokens)} ${tokens(info.total_token_usage.output_tokens)}`;
     if (inherited || this.#total === before || (!last.input_tokens && !last.output_tokens)) return;
     const latest = this.conversation.steps.at(-1);
     // Before the first reply, the counts are those of the session that this one was forked from.
     if (!latest) return;
     const step = latest.usage ? this.summaries.addStep({ model: this.#model, finishReason: "stop", time }) : latest;
     step.usage = {
-      inputTokens: asCount(last.input_tokens),
-      outputTokens: asCount(last.output_tokens),
-      cacheReadTokens: asCount(last.cached_input_tokens),
-      cacheWriteTokens: asCount(last.cache_write_input_tokens),
-      reasoningTokens: asCount(last.reasoning_output_tokens),
+      inputTokens: tokens(last.input_tokens),
+      outputTokens: tokens(last.output_tokens),
+      cacheReadTokens: tokens(last.cached_input_tokens),
+      cacheWriteTokens: tokens(last.cache_write_input_tokens),
+      reasoningTokens: tokens(last.reasoning_output_tokens),
     };
     this.#open = undefined;
   }

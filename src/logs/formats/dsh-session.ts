@@ -5,7 +5,7 @@ import type { Usage } from "../../trajectory/types.ts";
 import { Conversation } from "../conversation.ts";
 import type { Session } from "../family.ts";
 import type { LogFile } from "../log-file.ts";
-import { joinBlocks, textsOf, timeOf } from "./blocks.ts";
+import { joinBlocks, textsOf, timeOf, tokens } from "./values.ts";
 
 const NEWEST_FORMAT = 4;
 const PACKED_ROWS = new Set(["text-chunks", "reasoning-chunks", "tool-call-chunks"]);
@@ -160,12 +160,12 @@ export function readDshSession(file: LogFile): DshSession {
 /** dsh leaves cached tokens out of its input count. */
 function usageOf(logged: Json | undefined): Usage | undefined {
   if (!isObject(logged)) return undefined;
-  const [cacheReadTokens, cacheWriteTokens] = [asCount(logged.cacheReadTokens), asCount(logged.cacheWriteTokens)];
+  const [cacheReadTokens, cacheWriteTokens] = [tokens(logged.cacheReadTokens), tokens(logged.cacheWriteTokens)];
   return {
-    inputTokens: asCount(logged.inputTokens) + cacheReadTokens + cacheWriteTokens,
-    outputTokens: asCount(logged.outputTokens),
+    inputTokens: tokens(logged.inputTokens) + cacheReadTokens + cacheWriteTokens,
+    outputTokens: tokens(logged.outputTokens),
     cacheReadTokens,
     cacheWriteTokens,
-    reasoningTokens: asCount(logged.reasoningTokens),
+    reasoningTokens: tokens(logged.reasoningTokens),
   };
 }

@@ -1,11 +1,11 @@
 import { resultOf } from "../../protocols/content.ts";
-import { asCount, asObject, asObjects, asText } from "../../protocols/fields.ts";
+import { asObject, asObjects, asText } from "../../protocols/fields.ts";
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
 import type { Usage } from "../../trajectory/types.ts";
 import { Conversation } from "../conversation.ts";
 import type { LogFile } from "../log-file.ts";
 import type { Log } from "../types.ts";
-import { joinBlocks, textsOf } from "./blocks.ts";
+import { joinBlocks, textsOf, tokens } from "./values.ts";
 
 export function isPiHeader(record: JsonObject): boolean {
   return record.type === "session" && "timestamp" in record;
@@ -59,10 +59,10 @@ function callId(logged: Json | undefined): string {
 function usageOf(logged: Json | undefined): Usage | undefined {
   if (!isObject(logged)) return undefined;
   return {
-    inputTokens: asCount(logged.input) + asCount(logged.cacheRead) + asCount(logged.cacheWrite),
-    outputTokens: asCount(logged.output),
-    cacheReadTokens: asCount(logged.cacheRead),
-    cacheWriteTokens: asCount(logged.cacheWrite),
-    reasoningTokens: asCount(logged.reasoning),
+    inputTokens: tokens(logged.input) + tokens(logged.cacheRead) + tokens(logged.cacheWrite),
+    outputTokens: tokens(logged.output),
+    cacheReadTokens: tokens(logged.cacheRead),
+    cacheWriteTokens: tokens(logged.cacheWrite),
+    reasoningTokens: tokens(logged.reasoning),
   };
 }

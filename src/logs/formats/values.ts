@@ -1,4 +1,4 @@
-import { asObjects, asText } from "../../protocols/fields.ts";
+import { asCount, asObjects, asText } from "../../protocols/fields.ts";
 import type { Json } from "../../shared/json.ts";
 
 /** The member `key` of each block of one type in a message's content, joined. */
@@ -16,4 +16,10 @@ export function textsOf(content: Json | undefined): string[] {
 /** Milliseconds since 1970, from such a number or from an ISO date. */
 export function timeOf(value: Json | undefined): number | undefined {
   return (typeof value === "number" ? value : Date.parse(asText(value))) || undefined;
+}
+
+/** A token count. Some exporters write numbers as text. */
+export function tokens(value: Json | undefined): number {
+  const amount = typeof value === "string" ? Number(value) : asCount(value);
+  return Number.isFinite(amount) ? amount : 0;
 }
