@@ -1,0 +1,55 @@
+import { TABLE, TEXTS } from "../program/options.ts";
+import type { ProgramHarness } from "../program/types.ts";
+import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { mergeConfig } from "./merge-config.ts";
+import { readEvents, textMatches } from "./output.ts";
+
+export interface ClaudeCodeOptions extends CliOptions {
+  /** Permission rules for what may run unasked besides edits to the workspace, such as `Bash(npm test)`. */
+  allowedTools?: string[];
+  /** Merged into the generated `settings.json`. */
+  settings?: object;
+}
+
+interface ResultEvent {
+  type: string;
+  is_error: boolean;
+  result?: string;
+  subtype: string;
+}
+
+/** Anthropic's Claude Code. It may edit the workspace; whatever else needs a person's approval is denied. */
+export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
+  checkCliOptions("claudeCode", options, { allowedTools: TEXTS, settings: TABLE });
+  const { model = "claude-sonnet-4-6", allowedTools = [] } = options;
+  return cliHarness(
+    {
+      name: "claude-code",
+      program: "claude",
+      package: "@anthropic-ai/claude-code",
+      provider: "anthropic",
+      policy: "Claude Code's own permissions",
+      volatile: [],
+      dropFields: ["metadata"],
+      // The wire marks every error.
+      isToolError: () => false,
+      isUnknownTool: textMatches(/^<tool_use_error>Error: No such tool available/),
+      launch({ write, mcpServers, args, prompt, turn }) {
+        const settings = { permissions: { defaultMode: "acceptEdits", allow: allowedTools } };
+        write(".claude/settings.json", mergeConfig(settings, options.settings));
+        const servers = write("mcp.json", { mcpServers: Object.fromEntries(mcpServers) });
+        const resume = turn > 0 ? ["--continue"] : [];
+        return {
+          args: ["--print", "--mcp-config", servers, "--output-format", "json", "--model", model, ...resume, ...args],
+          env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", CLAUDE_CODE_ATTRIBUTION_HEADER: "0" },
+          stdin: prompt,
+        };
+      },
+      read(stdout) {
+        const end = readEvents<ResultEvent>(stdout).findLast(({ type }) => type === "result");
+        return end?.is_error ? { error: end.result ?? end.subtype } : { answer: end?.result };
+      },
+    },
+    options,
+  );
+}

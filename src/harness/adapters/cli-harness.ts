@@ -1,0 +1,82 @@
+import { checkOptions, type Kind, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS } from "../program/options.ts";
+import { fromCase, isRelativePath } from "../program/case-paths.ts";
+import { type Declared, programHarness } from "../program/program-harness.ts";
+import type { Launch, Program, ProgramHarness, ProgramOptions, Session, Turn } from "../program/types.ts";
+import { type CliPackage, findCli, installRoot, versionOf } from "./installed.ts";
+
+/** An MCP server that the CLI starts, and speaks to on standard input and output. */
+export interface McpServer {
+  command: string;
+  args?: string[];
+  env?: Record<string, string>;
+}
+
+/** What every adapter takes. */
+export interface CliOptions extends ProgramOptions {
+  /** The CLI's program. The default is the project's copy, and then the one on PATH. */
+  bin?: string;
+  model?: string;
+  /** Where model calls really go. The default is the provider's usual variable, and then its public address. */
+  baseURL?: string;
+  /** The variable that holds the real key, when it is not the provider's usual one. */
+  apiKeyEnv?: string;
+  /** More arguments for the CLI. */
+  args?: string[];
+  mcpServers?: Record<string, McpServer>;
+}
+
+/** One turn of a CLI, with the user's options made ready. */
+export interface CliTurn extends Session, Turn {
+  /** The provider's base URL on the gateway. */
+  baseURL: string;
+  args: string[];
+  mcpServers: [string, Required<McpServer>][];
+}
+
+/** All that is particular to one CLI. */
+export interface Cli extends CliPackage, Declared, Pick<Program, "policy" | "oneTurnOnly" | "read"> {
+  provider: string;
+  launch(turn: CliTurn): Omit<Launch, "command"> & { args: string[] };
+}
+
+const CLI_OPTIONS = { bin: TEXT, model: TEXT, baseURL: TEXT, apiKeyEnv: TEXT, args: TEXTS, mcpServers: TABLE };
+
+export function checkCliOptions(adapter: string, options: CliOptions, own: Record<string, Kind>): void {
+  checkOptions(`${adapter}()`, options, { ...PROGRAM_OPTIONS, ...CLI_OPTIONS, ...own });
+  for (const [name, server] of Object.entries(options.mcpServers ?? {})) {
+    const owner = `the MCP server "${name}"`;
+    checkOptions(owner, server, { command: TEXT, args: TEXTS, env: TABLE });
+    checkOptions(owner, { command: server.command ?? null }, { command: TEXT });
+  }
+}
+
+export function cliHarness(cli: Cli, options: CliOptions): ProgramHarness {
+  const { args = [], baseURL, apiKeyEnv } = options;
+  const servers = Object.entries(options.mcpServers ?? {});
+  let from = process.cwd();
+  const program: Program = {
+    ...cli,
+    providers: { [cli.provider]: { baseURL, apiKeyEnv } },
+    launch(session, turn) {
+      from = session.runtime.caseDir;
+      const bin = findCli(cli, options.bin, from);
+      const root = installRoot(cli, bin);
+      if (root) session.runtime.rename(`${cli.program}-package`, root);
+      const placed = (word: string): string => fromCase(word, session);
+      const launch = cli.launch({
+        ...session,
+        ...turn,
+        baseURL: session.baseURLs[cli.provider]!,
+        args: args.map(placed),
+        mcpServers: servers.map(([name, server]) => [
+          name,
+          { command: placed(server.command), args: server.args?.map(placed) ?? [], env: server.env ?? {} },
+        ]),
+      });
+      return { ...launch, command: [bin, ...launch.args] };
+    },
+  };
+  const words = [...args, ...servers.flatMap(([, server]) => [server.command, ...(server.args ?? [])])];
+  const watch = [...(cli.watch ?? []), ...words.filter(isRelativePath)];
+  return programHarness(program, { ...cli, watch, version: () => versionOf(cli, options.bin, from) }, options);
+}

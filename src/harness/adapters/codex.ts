@@ -1,0 +1,88 @@
+import { isObject } from "../../shared/json.ts";
+import { TABLE } from "../program/options.ts";
+import type { ProgramHarness } from "../program/types.ts";
+import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { mergeConfig } from "./merge-config.ts";
+import { readEvents, textMatches } from "./output.ts";
+
+export interface CodexOptions extends CliOptions {
+  /** Merged into the generated `config.toml`. */
+  config?: object;
+}
+
+interface CodexEvent {
+  type: string;
+  item?: { type: string; text?: string };
+  error?: { message: string };
+}
+
+/** Turns off all that calls home. */
+const QUIET = {
+  check_for_update_on_startup: false,
+  web_search: "disabled",
+  analytics: { enabled: false },
+  feedback: { enabled: false },
+  otel: { exporter: "none", metrics_exporter: "none", trace_exporter: "none" },
+  features: {
+    plugins: false,
+    remote_plugin: false,
+    apps: false,
+    daemon_auto_start: false,
+    daemon_updates: false,
+    in_app_updates: false,
+    api_key_model_discovery: false,
+    unbounded_connection_retries: false,
+  },
+};
+
+/** OpenAI's Codex CLI, in its `workspace-write` sandbox. */
+export function codex(options: CodexOptions = {}): ProgramHarness {
+  checkCliOptions("codex", options, { config: TABLE });
+  return cliHarness(
+    {
+      name: "codex",
+      program: "codex",
+      package: "@openai/codex",
+      provider: "openai",
+      policy: "Codex's own sandbox",
+      volatile: [/Chunk ID: [\da-f]+/, /Wall time:? [\d.]+ seconds/, /<shell>\w+<\/shell>/],
+      dropFields: ["client_metadata", "prompt_cache_key", "input.*.id"],
+      isToolError: textMatches(/^(Process exited with code|Exit code:) [1-9]/m),
+      isUnknownTool: textMatches(/^unsupported (custom tool )?call: /),
+      launch({ baseURL, write, mcpServers, args, prompt, turn }) {
+        const config = {
+          ...QUIET,
+          model: options.model ?? "gpt-5.5",
+          sandbox_mode: "workspace-write",
+          model_provider: "retread",
+          model_providers: {
+            retread: { name: "retread", base_url: baseURL, env_key: options.apiKeyEnv ?? "OPENAI_API_KEY" },
+          },
+          mcp_servers: Object.fromEntries(mcpServers),
+        };
+        write(".codex/config.toml", tomlEntries(mergeConfig(config, options.config)).join("\n"));
+        const resume = turn > 0 ? ["resume", "--last"] : [];
+        return { args: ["exec", "--json", "--skip-git-repo-check", ...args, ...resume, "-"], stdin: prompt };
+      },
+      read(stdout) {
+        const events = readEvents<CodexEvent>(stdout);
+        return {
+          answer: events.findLast(({ item }) => item?.type === "agent_message")?.item?.text,
+          error: events.find(({ type }) => type === "turn.failed")?.error?.message,
+        };
+      },
+    },
+    options,
+  );
+}
+
+function tomlEntries(table: object): string[] {
+  return Object.entries(table)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `${JSON.stringify(key)} = ${tomlValue(value)}`);
+}
+
+function tomlValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(tomlValue).join(", ")}]`;
+  return isObject(value) ? `{ ${tomlEntries(value).join(", ")} }` : JSON.stringify(value);
+}

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { configError } from "../../shared/errors.ts";
+import { LIST } from "../program/options.ts";
+import type { ProgramHarness } from "../program/types.ts";
+import { checkCliOptions, type CliOptions, cliHarness, type CliTurn } from "./cli-harness.ts";
+import { textMatches } from "./output.ts";
+
+export interface DshOptions extends CliOptions {
+  /** Patch files, or entries of a patch list, in the order in which they apply. */
+  patches?: (string | object)[];
+  /** Plugins to add: a file, or a package that dsh can import. */
+  plugins?: (string | { name: string; config?: unknown })[];
+}
+
+/** DeepSeek Harness, in its headless profile. */
+export function dsh(options: DshOptions = {}): ProgramHarness {
+  checkCliOptions("dsh", options, { patches: LIST, plugins: LIST });
+  const { model, patches = [] } = options;
+  const plugins = (options.plugins ?? []).map((plugin) => (typeof plugin === "string" ? { name: plugin } : plugin));
+  const pluginFiles = plugins.map(({ name }) => name).filter((name) => /^[./]|^[^@].*\.[cm]?[jt]s$/.test(name));
+
+  function ownPatch(turn: CliTurn): object[] {
+    const added = plugins.map(({ name, ...rest }) => ({
+      ...rest,
+      name: pluginFiles.includes(name) ? pathToFileURL(existing(name, turn)).href : name,
+    }));
+    const servers = turn.mcpServers.map(([serverName, server]) => ({
+      name: "@deepseek-ai/dsh-mcp-client",
+      config: { serverName, transport: "stdio", failOnStartupError: true, ...server },
+    }));
+    return [
+      { id: "session-title-llm", disabled: true },
+      ...(model ? [{ id: "agent-default-model", config: { provider: "deepseek-official", model } }] : []),
+      { insert: [...added, ...servers].map((entry, index) => ({ id: `plugin-${index + 1}`, ...entry })) },
+    ];
+  }
+
+  return cliHarness(
+    {
+      name: "dsh",
+      program: "dsh",
+      package: "@deepseek-ai/dsh",
+      provider: "deepseek",
+      policy: "dsh's own sandbox",
+      oneTurnOnly: "Its headless profile cannot continue a session, so join the turns into one prompt.",
+      watch: [...pluginFiles, ...patches.filter((patch) => typeof patch === "string")],
+      volatile: [],
+      dropFields: ["dsh_session_log", "dsh_plugin_packages"],
+      isToolError: textMatches(/^Error: |\[(exit code: \d+|killed by signal: \w+|timed out after \d+ms)\]$/),
+      isUnknownTool: textMatches(/^Error: unknown tool /),
+      launch(turn) {
+        const files = [ownPatch(turn), ...patches].map((patch, index) =>
+          typeof patch === "string" ? existing(patch, turn) : turn.write(`patch-${index}.yml`, [patch].flat()),
+        );
+        const overlays = files.flatMap((file) => ["--patch", file]);
+        return {
+          args: ["--profile", "headless", ...overlays, ...turn.args, "--", "--", turn.prompt],
+          env: { DSH_TELEMETRY_DISABLED: "1", DEEPSEEK_SEARCH_BASE_URL: searchURL(turn.baseURL) },
+        };
+      },
+    },
+    options,
+  );
+}
+
+function existing(file: string, { runtime }: CliTurn): string {
+  const path = resolve(runtime.caseDir, file);
+  if (!existsSync(path))
+    throw configError(`dsh() names ${file}, but there is no ${path}. Paths start at the case file.`);
+  return path;
+}
+
+/** Web search is a call to the same provider's Messages endpoint. */
+function searchURL(baseURL: string): string {
+  return `${baseURL.replace(/\/v1$/, "")}/anthropic/v1`;
+}

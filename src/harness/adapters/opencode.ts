@@ -1,0 +1,86 @@
+import { TABLE } from "../program/options.ts";
+import type { ProgramHarness, Session } from "../program/types.ts";
+import { type Api, API, APIS } from "./apis.ts";
+import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { mergeConfig } from "./merge-config.ts";
+import { readEvents, textMatches } from "./output.ts";
+
+export interface OpencodeOptions extends CliOptions {
+  /** The protocol to speak. Default `openai-chat`. */
+  api?: Api;
+  /** Merged into the generated `opencode.json`. */
+  config?: object;
+}
+
+interface OpencodeEvent {
+  type: string;
+  part: { text?: string; callID: string; state: { status: string; metadata?: { exit?: number | null } } };
+  error?: { name: string; data?: { message?: string } };
+}
+
+const CLIENTS: Record<Api, string> = {
+  "openai-chat": "@ai-sdk/openai-compatible",
+  "openai-responses": "@ai-sdk/openai",
+  "anthropic-messages": "@ai-sdk/anthropic",
+};
+
+const QUIET = {
+  OPENCODE_DISABLE_AUTOUPDATE: "1",
+  OPENCODE_DISABLE_MODELS_FETCH: "1",
+  OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+  OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+  npm_config_offline: "true",
+};
+
+/** OpenCode, with its default permissions. */
+export function opencode(options: OpencodeOptions = {}): ProgramHarness {
+  checkCliOptions("opencode", options, { api: API, config: TABLE });
+  const { api = "openai-chat", model = APIS[api].model } = options;
+  return cliHarness(
+    {
+      name: "opencode",
+      program: "opencode",
+      package: "opencode-ai",
+      provider: APIS[api].provider,
+      policy: "OpenCode's own permissions",
+      volatile: [/\b(ses|tool)_[\dA-Za-z]{26}\b/, /^ *Platform: \w+$/m],
+      dropFields: ["prompt_cache_key"],
+      isUnknownTool: textMatches(/Model tried to call unavailable tool /),
+      launch({ baseURL, token, write, mcpServers, args, prompt, turn }) {
+        const settings = { baseURL: api === "anthropic-messages" ? `${baseURL}/v1` : baseURL, apiKey: token };
+        const servers = mcpServers.map(([name, server]) => [
+          name,
+          { type: "local", command: [server.command, ...server.args], environment: server.env },
+        ]);
+        const config = {
+          share: "disabled",
+          snapshot: false,
+          enabled_providers: ["retread"],
+          model: `retread/${model}`,
+          small_model: `retread/${model}`,
+          provider: { retread: { npm: CLIENTS[api], options: settings, models: { [model]: {} } } },
+          mcp: Object.fromEntries(servers),
+        };
+        write(".config/opencode/opencode.json", mergeConfig(config, options.config));
+        // A title saves the model call that would make one.
+        const session = turn > 0 ? ["--continue"] : ["--title", "Retread"];
+        return { args: ["run", "--format", "json", ...session, ...args], env: QUIET, stdin: prompt };
+      },
+      read,
+    },
+    options,
+  );
+}
+
+function read(stdout: string, { runtime }: Session): { answer?: string; error?: string } {
+  const result: { answer?: string; error?: string } = {};
+  for (const { type, part, error } of readEvents<OpencodeEvent>(stdout)) {
+    if (type === "text") result.answer = part.text;
+    if (type === "error") result.error = error?.data?.message ?? error?.name;
+    if (type === "tool_use") {
+      const { exit = 0 } = part.state.metadata ?? {};
+      runtime.toolOutcome(part.callID, part.state.status === "error" || exit !== 0);
+    }
+  }
+  return result;
+}

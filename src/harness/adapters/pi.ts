@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import type { ProgramHarness, Session } from "../program/types.ts";
+import { type Api, API, APIS } from "./apis.ts";
+import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { readEvents, textMatches } from "./output.ts";
+
+export interface PiOptions extends CliOptions {
+  /** The protocol to speak. Default `openai-chat`. */
+  api?: Api;
+}
+
+interface PiEvent {
+  type: string;
+  toolCallId: string;
+  isError: boolean;
+  message: { role: string; content: { text?: string }[]; stopReason?: string; errorMessage?: string };
+}
+
+/** The Pi coding agent. */
+export function pi(options: PiOptions = {}): ProgramHarness {
+  checkCliOptions("pi", options, { api: API });
+  const { api = "openai-chat", model = APIS[api].model } = options;
+  return cliHarness(
+    {
+      name: "pi",
+      program: "pi",
+      package: "@earendil-works/pi-coding-agent",
+      provider: APIS[api].provider,
+      volatile: [/pi-bash-[\da-f]{16}\.log/],
+      dropFields: ["prompt_cache_key"],
+      isUnknownTool: textMatches(/^Tool \S+ not found$/),
+      launch({ home, baseURL, token, write, mcpServers, args, prompt, turn }) {
+        const retread = {
+          baseUrl: baseURL,
+          api: api === "openai-chat" ? "openai-completions" : api,
+          apiKey: token,
+          models: [{ id: model }],
+        };
+        write(".pi/agent/models.json", { providers: { retread } });
+        const servers = mcpServers.map(([name, server]) => [name, { ...server, exposure: "direct" }]);
+        if (servers.length > 0) write(".pi/agent/mcp.json", { mcpServers: Object.fromEntries(servers) });
+        const resume = turn > 0 ? ["--continue"] : [];
+        return {
+          args: ["--mode", "json", "--print", "--provider", "retread", "--model", model, ...resume, ...args],
+          env: {
+            PI_CODING_AGENT_DIR: join(home, ".pi/agent"),
+            PI_OFFLINE: "1",
+            PI_SKIP_VERSION_CHECK: "1",
+            PI_TELEMETRY: "0",
+          },
+          stdin: prompt,
+        };
+      },
+      read,
+    },
+    options,
+  );
+}
+
+/** Pi exits with 0 after a failed model call, and only its events say which tool calls failed. */
+function read(stdout: string, { runtime }: Session): { answer?: string; error?: string } {
+  let last: PiEvent["message"] | undefined;
+  for (const { type, toolCallId, isError, message } of readEvents<PiEvent>(stdout)) {
+    // On the Responses protocol, Pi's id is the call's and the item's, joined by a bar.
+    if (type === "tool_execution_end") runtime.toolOutcome(toolCallId.split("|")[0]!, isError);
+    if (type === "message_end" && message.role === "assistant") last = message;
+  }
+  if (last?.stopReason === "error" || last?.stopReason === "aborted") {
+    return { error: last.errorMessage ?? last.stopReason };
+  }
+  return { answer: last?.content.map(({ text }) => text ?? "").join("") };
+}

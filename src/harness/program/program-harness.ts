@@ -1,0 +1,26 @@
+import type { Program, ProgramHarness, ProgramOptions } from "./types.ts";
+
+/** What an adapter declares about its program. A user's lists add to these, and a user's other options replace them. */
+export type Declared = Omit<ProgramHarness, "name" | "run">;
+
+export function programHarness(program: Program, declared: Declared, options: ProgramOptions): ProgramHarness {
+  return {
+    name: options.name ?? program.name,
+    version: options.version ?? declared.version,
+    isToolError: options.isToolError ?? declared.isToolError,
+    isUnknownTool: options.isUnknownTool ?? declared.isUnknownTool,
+    watch: joined(declared.watch, options.watch),
+    volatile: joined(declared.volatile, options.volatile),
+    dropFields: joined(declared.dropFields, options.dropFields),
+    optionalCalls: joined(declared.optionalCalls, options.optionalCalls),
+    ignoreHosts: joined(declared.ignoreHosts, options.ignoreHosts),
+    async run(context) {
+      const { runSession } = await import("./session.ts");
+      return runSession(program, options, context);
+    },
+  };
+}
+
+function joined<T>(first: T[] = [], second: T[] = []): T[] {
+  return [...first, ...second];
+}

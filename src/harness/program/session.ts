@@ -1,0 +1,104 @@
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { proxyVariables } from "../../network/gateway/credentials.ts";
+import { Gateway } from "../../network/gateway/gateway.ts";
+import { configError } from "../../shared/errors.ts";
+import type { HarnessContext, HarnessRuntime } from "../types.ts";
+import { baseEnvironment, providerVariables } from "./environment.ts";
+import { findProgram } from "./find-program.ts";
+import { resolveProviders } from "./providers.ts";
+import { runProcess } from "./run-process.ts";
+import { openSandbox, type Sandbox, SANDBOX_CONFINEMENT } from "./sandbox.ts";
+import type { Outcome, Program, ProgramOptions, Session } from "./types.ts";
+
+const SHOWN_OUTPUT = 4000;
+
+/** Runs a program once for each turn of the prompt, behind a gateway of its own, and returns its last answer. */
+export async function runSession(
+  program: Program,
+  options: ProgramOptions,
+  { prompt, workspace, signal, runtime }: HarnessContext<unknown, string | string[]>,
+): Promise<string | undefined> {
+  const prompts = [prompt ?? ""].flat();
+  if (prompts.length > 1 && program.oneTurnOnly) {
+    throw configError(`${program.name} takes one prompt, and this case has ${prompts.length}. ${program.oneTurnOnly}`);
+  }
+  const routes = resolveProviders(program.providers, { ...process.env, ...options.env }, runtime);
+  const { folder, home, temp } = makeFolders(runtime);
+  const gateway = new Gateway(runtime.network(), routes);
+  let sandbox: Sandbox | undefined;
+  try {
+    runtime.rename("gateway", gateway.address);
+    runtime.rename("gateway-token", gateway.token);
+    if (options.sandbox) sandbox = await openSandbox(gateway, folder, [workspace, home, temp]);
+    const confinement = [sandbox && SANDBOX_CONFINEMENT, program.policy].filter(Boolean).join("; ");
+    runtime.report({ confinement: confinement || "none" });
+
+    const session: Session = {
+      workspace,
+      home,
+      runtime,
+      token: gateway.token,
+      baseURLs: Object.fromEntries([...routes].map(([name, { path }]) => [name, `http://${gateway.address}${path}`])),
+      write: (path, content) => writeConfig(join(home, path), content),
+    };
+    let answer: string | undefined;
+    for (const [turn, text] of prompts.entries()) {
+      const launch = program.launch(session, { prompt: text, turn });
+      const env: NodeJS.ProcessEnv = {
+        ...baseEnvironment(home, temp),
+        PWD: workspace,
+        ...launch.env,
+        ...options.env,
+        ...providerVariables(routes.values(), gateway),
+        // A sandbox has a loopback of its own, where the agent's servers are.
+        ...proxyVariables(gateway, sandbox && ["localhost"]),
+      };
+      const [file, ...args] = launch.command as [string, ...string[]];
+      const found = findProgram(file, [workspace], env.PATH);
+      if (!found) throw configError(`${program.name} cannot start: "${file}" is not an executable file or on PATH.`);
+      const command = sandbox?.wrap([found, ...args]) ?? [found, ...args];
+      const outcome = await runProcess({ command, cwd: workspace, env, stdin: launch.stdin, signal, mark: home });
+      sandbox?.confirm(outcome);
+
+      const read = program.read?.(outcome.stdout, session) ?? { answer: outcome.stdout.trim() || undefined };
+      if (outcome.exitCode !== 0 || read.error) throw failure(program.name, outcome, read.error, gateway);
+      answer = read.answer;
+    }
+    return answer;
+  } finally {
+    sandbox?.close();
+    gateway.close();
+  }
+}
+
+/** A case may run its harness many times. Each run has the next number, so its paths are the same in a replay. */
+function makeFolders(runtime: HarnessRuntime): { folder: string; home: string; temp: string } {
+  const parent = runtime.folder("programs");
+  const folder = join(parent, String(readdirSync(parent).length + 1));
+  const home = join(folder, "home");
+  const temp = join(folder, "tmp");
+  for (const path of [home, temp]) mkdirSync(path, { recursive: true });
+  return { folder, home, temp };
+}
+
+function writeConfig(path: string, content: unknown): string {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
+  return path;
+}
+
+function failure(name: string, outcome: Outcome, reported: string | undefined, gateway: Gateway): Error {
+  const ending = outcome.signal ? `was ended by ${outcome.signal}` : `exited with code ${outcome.exitCode}`;
+  const output = stripVTControlCharacters(reported ?? (outcome.stderr.trim() || outcome.stdout.trim()));
+  const lines = [
+    `${name} ${outcome.exitCode === 0 ? "failed" : ending}${output ? ":" : " and printed nothing."}`,
+    // A cut inside a line could leave part of a secret, which the redactor would not know.
+    output.length > SHOWN_OUTPUT ? output.slice(-SHOWN_OUTPUT).replace(/^\S*/, "…") : output,
+    gateway.unauthorized > 0 &&
+      "The gateway turned a model call away because it lacked this case's token. " +
+        "The program must send the key that it finds in its environment, such as OPENAI_API_KEY.",
+  ];
+  return new Error(lines.filter(Boolean).join("\n"));
+}

@@ -1,0 +1,68 @@
+import type { Harness, HarnessRuntime } from "../types.ts";
+
+/** A harness that runs a program. A list of prompts is one turn each. */
+export type ProgramHarness = Harness<unknown, string | string[]>;
+
+/** What every harness that runs a program takes. */
+export interface ProgramOptions extends Partial<Omit<ProgramHarness, "run">> {
+  /** Variables to add to the program's environment. `undefined` adds nothing, and removes a default. */
+  env?: Record<string, string | undefined>;
+  /** Confines the program with bubblewrap: it writes only to its own folders, and reaches only the gateway. */
+  sandbox?: boolean;
+}
+
+/** A model provider that a program reaches through the gateway. */
+export interface Provider {
+  /** Where the calls really go. The default is the value of `baseURLEnv`, and then the provider's public address. */
+  baseURL?: string;
+  /** The variables in which the program looks for the base URL. */
+  baseURLEnv?: string | string[];
+  /** The variables that may hold the real key. The program finds the gateway's token in them. */
+  apiKeyEnv?: string | string[];
+}
+
+/** One run of a harness: its folders and its gateway, which last for all of its turns. */
+export interface Session {
+  workspace: string;
+  home: string;
+  runtime: HarnessRuntime;
+  /** The program's API key. */
+  token: string;
+  /** Each provider's base URL on the gateway. */
+  baseURLs: Record<string, string>;
+  /** Writes a file in the home folder, as JSON unless it is text, and returns its path. */
+  write(path: string, content: unknown): string;
+}
+
+export interface Turn {
+  prompt: string;
+  /** Counts from 0. */
+  turn: number;
+}
+
+export interface Launch {
+  command: string[];
+  env?: Record<string, string>;
+  stdin?: string;
+}
+
+export interface Outcome {
+  /** Missing when a signal ended the program. */
+  exitCode?: number;
+  signal?: string;
+  stdout: string;
+  stderr: string;
+}
+
+/** How to drive one program. */
+export interface Program {
+  name: string;
+  providers: Record<string, Provider>;
+  /** The program's own sandbox or permission policy, in words. */
+  policy?: string;
+  /** What to do instead, when the program cannot take more than one turn. */
+  oneTurnOnly?: string;
+  launch(session: Session, turn: Turn): Launch;
+  /** Finds the answer, or the program's own account of its failure, in what it printed. The default is all of stdout. */
+  read?(stdout: string, session: Session): { answer?: string; error?: string };
+}

@@ -1,0 +1,48 @@
+import type { IncomingMessage } from "node:http";
+import type { WireRequest } from "../types.ts";
+
+const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
+const PROXY_USER = "retread";
+export const PROXY_CHALLENGE = 'Basic realm="Retread"';
+
+/** The variables that send a program's HTTP through a gateway, but for its calls to the hosts in `direct`. */
+export function proxyVariables(
+  { address, token }: { address: string; token: string },
+  direct: string[] = [],
+): Record<string, string> {
+  const url = `http://${PROXY_USER}:${token}@${address}`;
+  const variables = { http_proxy: url, https_proxy: url, all_proxy: url, no_proxy: [address, ...direct].join(",") };
+  return Object.fromEntries(
+    Object.entries(variables).flatMap(([name, value]) => [
+      [name, value],
+      [name.toUpperCase(), value],
+    ]),
+  );
+}
+
+export function mayUseProxy({ headers }: IncomingMessage, token: string): boolean {
+  return headers["proxy-authorization"]?.replace(/^basic /i, "") === btoa(`${PROXY_USER}:${token}`);
+}
+
+export function carriesToken({ headers }: IncomingMessage, url: URL, token: string): boolean {
+  return url.searchParams.get("key") === token || KEY_HEADERS.some((name) => headers[name]?.includes(token));
+}
+
+/** Takes the token out of a request's headers and query, and puts `key` where the token stood as an API key. */
+export function swapToken({ url, headers }: WireRequest, token: string, key: string | undefined): void {
+  if (url.searchParams.get("key") === token) {
+    url.searchParams.delete("key");
+    headers.set("x-goog-api-key", token);
+  }
+  for (const [name, value] of Array.from(headers)) {
+    if (!value.includes(token)) continue;
+    if (key && KEY_HEADERS.includes(name)) headers.set(name, value.split(token).join(key));
+    else headers.delete(name);
+  }
+}
+
+/** A provider may quote the key that it turns down. */
+export async function hideKey(response: Response, key: string | undefined): Promise<Response> {
+  if (!key || response.status < 400) return response;
+  return new Response((await response.text()).replaceAll(key, "[redacted]"), response);
+}

@@ -1,0 +1,8 @@
+import { defineConfig } from "vitest/config";
+import { isolate } from "./isolate.ts";
+
+isolate();
+
+export default defineConfig({
+  test: { name: "harnesses", include: ["test/harnesses/*.test.ts"], testTimeout: 400_000, maxWorkers: 2 },
+});
