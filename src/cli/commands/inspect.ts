@@ -4,6 +4,7 @@ import { toAtif } from "../../logs/write-atif.ts";
 import { transcript } from "../../report/transcript.ts";
 import { configError } from "../../shared/errors.ts";
 import { createTrajectory } from "../../trajectory/create-trajectory.ts";
+import { jsonText } from "../output.ts";
 
 /** `retread inspect FILE`: prints what an agent did, as a transcript, as a Trajectory in JSON, or as ATIF. */
 export async function run(
@@ -17,21 +18,11 @@ export async function run(
 
   if (options.json || options.atif) {
     const document = redactAll(options.atif ? toAtif(trajectory) : trajectory);
-    process.stdout.write(`${inertJson(document)}\n`);
+    console.log(jsonText(document));
   } else {
     // Secrets go before long texts are cut, since half a key is no longer recognised.
     const { steps, agents, notes } = trajectory;
-    process.stdout.write(
-      `${transcript(createTrajectory(redactAll({ steps, agents, notes })), options.full ?? false)}\n`,
-    );
+    console.log(transcript(createTrajectory(redactAll({ steps, agents, notes })), options.full ?? false));
   }
   return 0;
-}
-
-/** JSON that reads back the same, with escapes for what a terminal or a CI log would act on. */
-function inertJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(
-    /[\x7f-\x9f\u2028\u2029\p{Bidi_Control}]|#(?=#\w*\[)/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }
