@@ -3,23 +3,27 @@ import { defineMatcher } from "./support/define-matcher.ts";
 import { unreadSteps } from "./support/doubts.ts";
 import { show } from "./support/show.ts";
 
-/** The providers' words, in lower case, under the word that stands for all of them. */
+/** The providers' words, under the word that stands for all of them. */
 const REASONS = {
   stop: "stop end_turn stop_sequence completed",
-  "tool-calls": "tool_calls tool_use function_call",
+  tool_calls: "tool_calls tool_use function_call",
   length: "length max_tokens max_output_tokens model_context_window_exceeded",
-  "content-filter": "content_filter refusal safety recitation blocklist prohibited_content spii image_safety",
+  content_filter: "content_filter refusal safety recitation blocklist prohibited_content spii image_safety",
   other: "pause_turn incomplete failed cancelled error aborted other language malformed_function_call",
 };
-const NEUTRAL = ["stop", "tool-calls", "length", "content-filter"];
+const NEUTRAL = ["stop", "tool_calls", "length", "content_filter"];
 
 export const toFinishWith = defineMatcher("toFinishWith", (trajectory, reason) => {
   check("the reason", reason, textOrRegExp);
   const { finishReason, steps, agents } = trajectory;
-  const word = typeof reason === "string" ? reason.toLowerCase() : "";
-  const isOwn = reason instanceof RegExp ? finishReason.search(reason) >= 0 : word === finishReason.toLowerCase();
+  // The Responses API gives a status and then a reason: "incomplete:max_output_tokens".
+  const words = [finishReason, ...finishReason.split(":")];
+  const isOwn =
+    typeof reason === "string"
+      ? words.some((word) => spelling(word) === spelling(reason))
+      : finishReason.search(reason) >= 0;
   const isNeutral = NEUTRAL.includes(reason as string);
-  if (word && !isOwn && !isNeutral && !meaningOf(word)) {
+  if (typeof reason === "string" && !isOwn && !meaningOf(reason)) {
     throw new Misuse(
       `${show(reason)} is no finish reason that Retread knows. Use one of ${NEUTRAL.join(", ")}, ` +
         "or a regular expression for a word of your provider's.",
@@ -29,9 +33,9 @@ export const toFinishWith = defineMatcher("toFinishWith", (trajectory, reason) =
   const index = steps.findLastIndex((step) => step.agent === agents[0]?.name);
   const meant = meaningOf(finishReason);
   // Gemini and the Responses API end a reply that calls a tool with the same word as any other.
-  const meaning = meant === "stop" && steps[index]?.toolCalls.some((call) => !call.builtin) ? "tool-calls" : meant;
+  const meaning = meant === "stop" && steps[index]?.toolCalls.some((call) => !call.builtin) ? "tool_calls" : meant;
   return {
-    pass: isNeutral ? meaning === reason : isOwn,
+    pass: isNeutral ? meaning === reason || finishReason === reason : isOwn,
     claim: `finish with ${show(reason)}`,
     doubt:
       unreadSteps(trajectory) ||
@@ -44,7 +48,11 @@ export const toFinishWith = defineMatcher("toFinishWith", (trajectory, reason) =
   };
 });
 
-function meaningOf(word: string): string | undefined {
-  const squeezed = word.toLowerCase().replace(/[_-]/g, "");
-  return Object.entries(REASONS).find(([, words]) => words.replaceAll("_", "").split(" ").includes(squeezed))?.[0];
+function spelling(word: string): string {
+  return word.toLowerCase().replace(/[_-]/g, "");
+}
+
+function meaningOf(reason: string): string | undefined {
+  const word = spelling(reason.split(":").at(-1)!);
+  return Object.entries(REASONS).find(([, words]) => spelling(words).split(" ").includes(word))?.[0];
 }

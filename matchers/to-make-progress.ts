@@ -24,7 +24,7 @@ export const toMakeProgress = defineMatcher("toMakeProgress", (trajectory, optio
   const [loop] = [...byAgent.values()].flatMap((own) => findLoop(own, maxRepeats, ignoreResults) ?? []);
   return {
     pass: !loop,
-    claim: `make progress, doing nothing more than ${count(maxRepeats, "time")} in a row`,
+    claim: `make progress (the same calls at most ${count(maxRepeats, "time")} in a row)`,
     doubt: !loop && unreadSteps(trajectory),
     evidence() {
       if (!loop) return listCalls(calls);

@@ -1,6 +1,7 @@
+import { messageOf } from "../src/shared/errors.ts";
 import { isObject, tryParseJson } from "../src/shared/json.ts";
 import { codeBlockIn, showAnswer, unreadAnswer } from "./support/answer.ts";
-import { checkFields, flag, oneOf } from "./support/arguments.ts";
+import { checkFields, flag, Misuse, oneOf } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
 import { compile, differences, isRecord, problemWith } from "./support/pattern.ts";
 import { paragraphs, section, show } from "./support/show.ts";
@@ -18,7 +19,7 @@ export const toRespondWithJson = defineMatcher("toRespondWithJson", (trajectory,
   checkFields("the options", options, { as: oneOf("value", "schema"), fenced: flag });
   const isSchema = options.as ? options.as === "schema" : looksLikeJsonSchema(expected);
   const problemsIn = (value: unknown): string[] => {
-    if (isSchema) return [problemWith(expected as Record<string, unknown>, value) ?? []].flat();
+    if (isSchema) return schemaProblems(expected as Record<string, unknown>, value);
     return expected === undefined ? [] : differences(expected, value, "answer");
   };
   // A pattern or schema that cannot work is misuse even when the answer is not JSON.
@@ -44,6 +45,17 @@ export const toRespondWithJson = defineMatcher("toRespondWithJson", (trajectory,
       ),
   };
 });
+
+function schemaProblems(schema: Record<string, unknown>, value: unknown): string[] {
+  // An empty `allOf` member changes nothing, and marks a schema such as { required: [...] } as one.
+  const marked =
+    isRecord(schema) && Object.keys(schema).some((key) => KEYWORDS.has(key)) ? { allOf: [{}], ...schema } : schema;
+  try {
+    return [problemWith(marked, value) ?? []].flat();
+  } catch (error) {
+    throw new Misuse(`the schema cannot be used. ${messageOf(error)}`);
+  }
+}
 
 /** It names its dialect, or it has only a schema's keywords and at least one that gives a shape. */
 function looksLikeJsonSchema(value: unknown): boolean {

@@ -124,7 +124,7 @@ export interface AgentMatchers<R> {
    */
   toRespondWithJson(expected?: unknown, options?: { as?: "value" | "schema"; fenced?: boolean }): R;
   /** The main agent's last reply ended for this reason: one of these, for any provider, or the provider's own word. */
-  toFinishWith(reason: "stop" | "tool-calls" | "length" | "content-filter" | (string & {}) | RegExp): R;
+  toFinishWith(reason: "stop" | "tool_calls" | "length" | "content_filter" | (string & {}) | RegExp): R;
   /** The run kept to each of these limits. */
   toStayWithin(budget: Budget): R;
   /** A workspace file at this path or glob was added or changed, and contains this text or matches this pattern. */

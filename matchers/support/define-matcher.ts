@@ -30,7 +30,6 @@ export function defineMatcher<Key extends keyof AgentMatchers<void>>(
   find: (trajectory: Trajectory, ...args: Parameters<AgentMatchers<void>[Key]>) => Finding,
 ): Matcher {
   return function (received, ...args) {
-    const not = this.isNot ? "not " : "";
     let finding: Finding;
     try {
       finding = find(asTrajectory(received), ...(args as Parameters<AgentMatchers<void>[Key]>));
@@ -38,9 +37,9 @@ export function defineMatcher<Key extends keyof AgentMatchers<void>>(
       throw error instanceof Misuse ? configError(`${name}: ${error.message}`) : error;
     }
     const { pass, claim, doubt } = finding;
-    if (doubt)
-      throw new RetreadError("inconclusive", plainText(`Cannot tell whether the agent did ${claim}.\n${doubt}`));
-    return { pass, message: () => plainText(`Expected the agent ${not}to ${claim}.\n\n${finding.evidence()}`) };
+    const expected = `Expected the agent ${this.isNot ? "not " : ""}to ${claim}`;
+    if (doubt) throw new RetreadError("inconclusive", plainText(`${expected}, but that cannot be judged.\n${doubt}`));
+    return { pass, message: () => plainText(`${expected}.\n\n${finding.evidence()}`) };
   };
 }
 

@@ -15,7 +15,7 @@ interface Asymmetric {
 
 /** The test that a pattern stands for. Lists match item by item, and objects key by key. */
 export function compile(pattern: unknown, keys: Keys = "superset"): Test {
-  if (pattern instanceof RegExp) return (actual) => typeof actual === "string" && actual.search(pattern) >= 0;
+  if (pattern instanceof RegExp) return (actual) => actual !== undefined && asText(actual).search(pattern) >= 0;
   if (isSchema(pattern)) return (actual) => problemWith(pattern, actual) === undefined;
   if (isAsymmetric(pattern)) return (actual) => pattern.asymmetricMatch(actual);
   if (typeof pattern === "function") return (actual) => answerOf(pattern(actual));
@@ -45,9 +45,8 @@ export function anyOf(patterns: readonly unknown[]): Test {
 /** Like `compile`, for a value that travels as text: the pattern may also describe the JSON that the text holds. */
 export function compileForText(pattern: unknown): Test {
   const test = compile(pattern);
-  if (typeof pattern === "string" || pattern instanceof RegExp) {
-    return (actual) => test(typeof actual === "string" ? actual : JSON.stringify(actual));
-  }
+  if (pattern instanceof RegExp) return test;
+  if (typeof pattern === "string") return (actual) => test(asText(actual));
   return (actual) => {
     const parsed = decoded(actual);
     if (parsed === actual || (typeof pattern === "function" && !isSchema(pattern))) return test(actual);
@@ -118,6 +117,10 @@ function isAsymmetric(value: unknown): value is Asymmetric {
 export function problemWith(schema: ResultSchema<unknown>, value: unknown): string | undefined {
   const validation = validatorOf(schema)(value);
   return "problem" in validation ? plain(validation.problem, 400) : undefined;
+}
+
+function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function below(path: string, key: string | number): string {

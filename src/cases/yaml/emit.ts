@@ -1,0 +1,63 @@
+import { type Imported, toCode } from "./code.ts";
+import type { YamlCase } from "./load-cases.ts";
+
+export interface TestModule {
+  code: string;
+  map: { version: 3; sources: string[]; sourcesContent: string[]; names: string[]; mappings: string };
+  moduleType: "js";
+}
+
+const PRELUDE = [
+  'import { expect } from "vitest";',
+  'import { benchCase, RetreadError, rubricJudge, verify } from "vitest-retread";',
+  "function exportOf(module, name, specifier) {",
+  "  if (module[name] !== undefined) return module[name];",
+  '  throw new RetreadError("bad-configuration", `${specifier} has no export "${name}". Correct the name after the #.`);',
+  "}",
+];
+
+/** The test module for a file's cases, with a source map that leads each of its lines back to the YAML. */
+export function emit(cases: YamlCase[], file: string, source: string): TestModule {
+  const modules = new Map<string, string>();
+  const importOf = ({ specifier, name }: Imported): string => {
+    if (!modules.has(specifier)) modules.set(specifier, `module${modules.size}`);
+    return `exportOf(${modules.get(specifier)}, ${code(name)}, ${code(specifier)})`;
+  };
+  const code = (value: unknown): string => toCode(value, importOf);
+
+  const body = cases.flatMap(({ id, line, options, checks }) => [
+    {
+      line,
+      text: `benchCase(${code(id)}, ${code(options)}${checks.length > 0 ? ", async (context) => { const { trajectory } = context;" : ");"}`,
+    },
+    ...checks.map(({ line, call }) => ({ line, text: `await ${code(call)};` })),
+    ...(checks.length > 0 ? [{ line, text: "});" }] : []),
+  ]);
+  // Static imports let watch mode follow the user's modules.
+  const imports = [...modules].map(([specifier, name]) => `import * as ${name} from ${code(specifier)};`);
+  if (body.some(({ text }) => /harnesses\.(adapters\[|commandHarness\()/.test(text))) {
+    imports.push('import * as harnesses from "vitest-retread/harnesses";');
+  }
+  const head = [...imports, ...PRELUDE];
+  const segments = body.map(({ line }, index) => `AA${vlq(line - (body[index - 1]?.line ?? 1))}A`);
+  return {
+    code: [...head, ...body.map(({ text }) => text)].join("\n"),
+    map: {
+      version: 3,
+      sources: [file],
+      sourcesContent: [source],
+      names: [],
+      mappings: ";".repeat(head.length) + segments.join(";"),
+    },
+    moduleType: "js",
+  };
+}
+
+/** A number in the base-64 notation of source maps: five bits to a digit, lowest first, with the sign in the first bit. */
+function vlq(value: number): string {
+  const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  let rest = value < 0 ? 1 - 2 * value : 2 * value;
+  let text = "";
+  for (; rest > 31; rest >>= 5) text += digits[32 + (rest & 31)];
+  return text + digits[rest];
+}

@@ -1,0 +1,58 @@
+/** A YAML value that remembers its line, through aliases, templates and tables. */
+export type Tree = Leaf | List | Mapping;
+
+interface Placed {
+  /** For the value of a field, the line of its key. */
+  line: number;
+}
+
+export interface Leaf extends Placed {
+  value: string | number | boolean | null;
+  /** The value as it was typed, such as `12.50`. */
+  text: string;
+}
+
+export interface List extends Placed {
+  items: Tree[];
+}
+
+export interface Mapping extends Placed {
+  fields: Map<string, Tree>;
+}
+
+export type Report = (line: number, message: string) => void;
+
+/** A limit was passed, so the rest of the file is not read. */
+export class TooLarge extends Error {
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super(message);
+    this.line = line;
+  }
+}
+
+export function toValue(tree: Tree): unknown {
+  if ("items" in tree) return tree.items.map(toValue);
+  if ("fields" in tree) return Object.fromEntries([...tree.fields].map(([key, item]) => [key, toValue(item)]));
+  return tree.value;
+}
+
+export function child(tree: Tree | undefined, key: PropertyKey): Tree | undefined {
+  if (tree && "fields" in tree) return tree.fields.get(String(key));
+  return tree && "items" in tree ? tree.items[Number(key)] : undefined;
+}
+
+export function childrenOf(tree: Tree): Tree[] {
+  return "items" in tree ? tree.items : "fields" in tree ? [...tree.fields.values()] : [];
+}
+
+/** A list's items, or else the value alone. */
+export function itemsOf(tree: Tree | undefined): Tree[] {
+  return !tree ? [] : "items" in tree ? tree.items : [tree];
+}
+
+/** The line of the value at `path`, or of the nearest value above it. */
+export function lineAt(tree: Tree, path: readonly PropertyKey[]): number {
+  return path.reduce<Tree | { line: number }>((at, key) => child(at as Tree, key) ?? { line: at.line }, tree).line;
+}
