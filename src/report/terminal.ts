@@ -8,6 +8,7 @@ import type { StoredCase, StoredReport } from "./stored-report.ts";
 
 const LABEL_WIDTH = 13;
 const MOST_LISTED = 10;
+const OPEN_PAGE = { command: "npx retread report --open", why: "shows every step of every case" };
 
 function row(label: string, text: string): string {
   return `${label.padStart(LABEL_WIDTH)}  ${plainLine(text)}`;
@@ -31,11 +32,11 @@ function caseRows(result: StoredCase): string[] {
 }
 
 /** The summary that follows Vitest's own. It has no colour and does not end in a line break. */
-export function terminalSummary(report: StoredReport): string {
+export function terminalSummary(report: StoredReport, { offerPage = true } = {}): string {
   const { summary } = report;
   const listed = noteworthy(report.cases);
   const unlisted = listed.length - MOST_LISTED;
-  const next = nextStep(report) ?? { command: "npx retread report --open", why: "shows every step of every case" };
+  const next = nextStep(report) ?? (offerPage && OPEN_PAGE);
   const findings = [
     ...listed.slice(0, MOST_LISTED).flatMap(caseRows),
     ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),
@@ -60,7 +61,6 @@ export function terminalSummary(report: StoredReport): string {
     ),
     ...runFacts(report).map(([label, text]) => row(label, text)),
     ...variants,
-    row("Next", next.command),
-    row("", `(${next.why})`),
+    ...(next ? [row("Next", next.command), row("", `(${next.why})`)] : []),
   ].join("\n");
 }

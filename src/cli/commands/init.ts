@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomic } from "../../shared/files.ts";
 import { planInit } from "../init/plan.ts";
+import { type ReadingFlags, rootOf } from "../last-run.ts";
 
-export async function run(_args: string[], { root = process.cwd() }: { root?: string }): Promise<number> {
+export async function run(_args: string[], flags: ReadingFlags): Promise<number> {
+  const root = rootOf(flags);
   for (const { file, note, content } of planInit(root)) {
     const path = join(root, file);
     const action = content === undefined ? "kept" : existsSync(path) ? "extended" : "created";
