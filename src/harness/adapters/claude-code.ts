@@ -29,12 +29,21 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
       package: "@anthropic-ai/claude-code",
       provider: "anthropic",
       policy: "Claude Code's own permissions",
-      volatile: [],
+      volatile: [
+        /- Platform: \w+\n - Shell: .*\n - OS Version: .*/,
+        /Today's date is [\d-]+/,
+        /The current month is \w+ \d+/,
+        /<total_tokens>\d+ tokens left/,
+        /agentId: \w+ \(use SendMessage with to: '\w+'/,
+        /\nduration_ms: \d+<\/usage>/,
+        /[\da-f-]{36}\/tool-results\/\w+\.txt/,
+      ],
       dropFields: ["metadata"],
       // The wire marks every error.
       isToolError: () => false,
       isUnknownTool: textMatches(/^<tool_use_error>Error: No such tool available/),
-      launch({ write, mcpServers, args, prompt, turn }) {
+      launch({ workspace, runtime, write, mcpServers, args, prompt, turn }) {
+        runtime.rename("claude-project", workspace.replace(/[^\dA-Za-z]/g, "-"));
         const settings = { permissions: { defaultMode: "acceptEdits", allow: allowedTools } };
         write(".claude/settings.json", mergeConfig(settings, options.settings));
         const servers = write("mcp.json", { mcpServers: Object.fromEntries(mcpServers) });

@@ -16,6 +16,10 @@ interface CodexEvent {
   error?: { message: string };
 }
 
+/** A failing exit code among the header lines, which end at `Output:`, or one of Codex's own refusals. */
+const TOOL_ERROR =
+  /^((?!Output:).*\n){0,3}(Process exited with code|Exit code:) -?[1-9]|^(\w+ (verification )?failed|failed to |unable to |unsupported |patch rejected|aborted)/;
+
 /** Turns off all that calls home. */
 const QUIET = {
   check_for_update_on_startup: false,
@@ -45,9 +49,16 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
       package: "@openai/codex",
       provider: "openai",
       policy: "Codex's own sandbox",
-      volatile: [/Chunk ID: [\da-f]+/, /Wall time:? [\d.]+ seconds/, /<shell>\w+<\/shell>/],
+      volatile: [
+        /Chunk ID: [\da-f]+/,
+        /Wall time:? [\d.]+ seconds/,
+        /<(shell|timezone|current_date)>[^<]*</,
+        // These follow from how the run's folders are spelled.
+        /[Oo]riginal token count: \d+/,
+        /The writable roots are .*/,
+      ],
       dropFields: ["client_metadata", "prompt_cache_key", "input.*.id"],
-      isToolError: textMatches(/^(Process exited with code|Exit code:) [1-9]/m),
+      isToolError: textMatches(TOOL_ERROR),
       isUnknownTool: textMatches(/^unsupported (custom tool )?call: /),
       launch({ baseURL, write, mcpServers, args, prompt, turn }) {
         const config = {

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { configError } from "../../shared/errors.ts";
-import { LIST } from "../program/options.ts";
+import { isObject } from "../../shared/json.ts";
+import { listOf } from "../program/options.ts";
 import type { ProgramHarness } from "../program/types.ts";
 import { checkCliOptions, type CliOptions, cliHarness, type CliTurn } from "./cli-harness.ts";
 import { textMatches } from "./output.ts";
@@ -14,9 +15,12 @@ export interface DshOptions extends CliOptions {
   plugins?: (string | { name: string; config?: unknown })[];
 }
 
+const PATCHES = listOf("files or patch entries", isObject);
+const PLUGINS = listOf("names or { name, config }", (item) => isObject(item) && typeof item.name === "string");
+
 /** DeepSeek Harness, in its headless profile. */
 export function dsh(options: DshOptions = {}): ProgramHarness {
-  checkCliOptions("dsh", options, { patches: LIST, plugins: LIST });
+  checkCliOptions("dsh", options, { patches: PATCHES, plugins: PLUGINS });
   const { model, patches = [] } = options;
   const plugins = (options.plugins ?? []).map((plugin) => (typeof plugin === "string" ? { name: plugin } : plugin));
   const pluginFiles = plugins.map(({ name }) => name).filter((name) => /^[./]|^[^@].*\.[cm]?[jt]s$/.test(name));
@@ -46,13 +50,19 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
       policy: "dsh's own sandbox",
       oneTurnOnly: "Its headless profile cannot continue a session, so join the turns into one prompt.",
       watch: [...pluginFiles, ...patches.filter((patch) => typeof patch === "string")],
-      volatile: [],
+      volatile: [
+        // Where long output is kept, and how much of it made room for those paths.
+        /dsh-(subprocess|spill)-[\w/-]+\.(log|txt)/,
+        /\(Omitted \d+ bytes\./,
+      ],
       dropFields: ["dsh_session_log", "dsh_plugin_packages"],
       isToolError: textMatches(/^Error: |\[(exit code: \d+|killed by signal: \w+|timed out after \d+ms)\]$/),
       isUnknownTool: textMatches(/^Error: unknown tool /),
       launch(turn) {
         const files = [ownPatch(turn), ...patches].map((patch, index) =>
-          typeof patch === "string" ? existing(patch, turn) : turn.write(`patch-${index}.yml`, [patch].flat()),
+          typeof patch === "string"
+            ? existing(patch, turn)
+            : turn.write(`patch-${index}.yml`, Array.isArray(patch) ? patch : [patch]),
         );
         const overlays = files.flatMap((file) => ["--patch", file]);
         return {

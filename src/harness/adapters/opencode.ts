@@ -14,7 +14,7 @@ export interface OpencodeOptions extends CliOptions {
 
 interface OpencodeEvent {
   type: string;
-  part: { text?: string; callID: string; state: { status: string; metadata?: { exit?: number | null } } };
+  part: { text?: string; tool: string; callID: string; state: { status: string; metadata?: { exit?: number | null } } };
   error?: { name: string; data?: { message?: string } };
 }
 
@@ -43,7 +43,12 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
       package: "opencode-ai",
       provider: APIS[api].provider,
       policy: "OpenCode's own permissions",
-      volatile: [/\b(ses|tool)_[\dA-Za-z]{26}\b/, /^ *Platform: \w+$/m],
+      volatile: [
+        /\b(ses|tool)_[\dA-Za-z]{26}\b/,
+        /Platform: \w+\n {2}Today's date: .*/,
+        /Be aware: OS: \w+, Shell: \w+/,
+        /The current year is \d+/,
+      ],
       dropFields: ["prompt_cache_key"],
       isUnknownTool: textMatches(/Model tried to call unavailable tool /),
       launch({ baseURL, token, write, mcpServers, args, prompt, turn }) {
@@ -79,7 +84,7 @@ function read(stdout: string, { runtime }: Session): { answer?: string; error?: 
     if (type === "error") result.error = error?.data?.message ?? error?.name;
     if (type === "tool_use") {
       const { exit = 0 } = part.state.metadata ?? {};
-      runtime.toolOutcome(part.callID, part.state.status === "error" || exit !== 0);
+      runtime.toolOutcome(part.callID, part.state.status === "error" || part.tool === "invalid" || exit !== 0);
     }
   }
   return result;

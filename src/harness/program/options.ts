@@ -1,4 +1,4 @@
-import { inspect } from "node:util";
+import { inspect, types } from "node:util";
 import { configError } from "../../shared/errors.ts";
 import { isObject } from "../../shared/json.ts";
 
@@ -13,7 +13,6 @@ export const TEXT: Kind = ["a string", isText];
 export const TEXTS: Kind = ["a list of strings", isTexts];
 export const NAMES: Kind = ["a string or a list of strings", (value) => isText(value) || isTexts(value)];
 export const FLAG: Kind = ["true or false", (value) => typeof value === "boolean"];
-export const LIST: Kind = ["a list", Array.isArray];
 export const TABLE: Kind = ["an object", isObject];
 const FUNCTION: Kind = ["a function", (value) => typeof value === "function"];
 
@@ -21,15 +20,22 @@ export function oneOf(choices: string[]): Kind {
   return [`one of ${choices.join(", ")}`, (value) => choices.includes(value as string)];
 }
 
+/** A list of strings, and of the other values that pass `test`. */
+export function listOf(items: string, test: (item: unknown) => boolean): Kind {
+  return [`a list of ${items}`, (value) => Array.isArray(value) && value.every((item) => isText(item) || test(item))];
+}
+
+const PATTERNS = listOf("patterns", types.isRegExp);
+
 export const PROGRAM_OPTIONS: Record<string, Kind> = {
   name: TEXT,
   env: TABLE,
   sandbox: FLAG,
   watch: TEXTS,
   version: ["a string or a function", (value) => isText(value) || typeof value === "function"],
-  volatile: LIST,
+  volatile: PATTERNS,
   dropFields: TEXTS,
-  optionalCalls: LIST,
+  optionalCalls: PATTERNS,
   ignoreHosts: TEXTS,
   isToolError: FUNCTION,
   isUnknownTool: FUNCTION,

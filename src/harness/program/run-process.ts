@@ -64,7 +64,7 @@ async function start({ command: [file, ...args], cwd, env, stdin }: ProcessSpec)
 }
 
 /** A shell that waits for a line from this process. If the pipe closes first, as on Ctrl-C, it ends the tree. */
-function startWatchdog(pid: number, mark: string): ChildProcess {
+export function startWatchdog(pid: number, mark: string): ChildProcess {
   const ender = [process.execPath, builtFile("harness/program/end-orphans.js"), String(pid), mark];
   const watchdog = withNetwork(null, () =>
     spawn("/bin/sh", ["-c", 'read -r _ || exec "$@"', "sh", ...ender], {
