@@ -1,4 +1,4 @@
-// Times toMatchTrajectory on 1,000 calls of one tool, the case in which every call is a candidate for every other.
+// Times toMatchTrajectory on 1,000 calls of one tool.
 import { Bench } from "tinybench";
 import { matchers } from "../dist/matchers/index.js";
 import { createTrajectory } from "../dist/src/trajectory/create-trajectory.js";
@@ -19,6 +19,7 @@ const scenarios = {
     { mode: "unordered" },
   ],
   "superset, by path": [true, distinct.toReversed(), { mode: "superset", args: ["path"] }],
+  "unordered, by predicate": [true, distinct.toReversed(), { mode: "unordered", args: (a, b) => a.path === b.path }],
   "unordered, nothing pairs": [false, callsWith((n) => ({ path: `lib/file-${n}.ts` })), { mode: "unordered" }],
 };
 

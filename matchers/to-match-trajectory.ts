@@ -5,7 +5,8 @@ import { defineMatcher } from "./support/define-matcher.ts";
 import { absentAgent, unreadSteps } from "./support/doubts.ts";
 import { nearest, type Wanted } from "./support/expected-call.ts";
 import { pairUp, type Unpaired } from "./support/pairing.ts";
-import { argsRule, readReference } from "./support/reference.ts";
+import { field } from "./support/pattern.ts";
+import { argsRule, readReference, type ReferenceWanted } from "./support/reference.ts";
 import { paragraphs, section } from "./support/show.ts";
 
 const CLAIMS = {
@@ -38,7 +39,8 @@ export const toMatchTrajectory = defineMatcher("toMatchTrajectory", (trajectory,
       if (pass) return listCalls(calls);
       const candidate = unpaired.left.find((want) => mode !== "subset" || want.isNamed(extra[0]!));
       const near = candidate && nearest(candidate, unpaired.right);
-      const numbered = (want: Wanted): string => `call ${wants.indexOf(want) + 1} of ${wants.length}: ${want.words}`;
+      const numbered = (want: Wanted): string =>
+        `call ${wants.indexOf(want as ReferenceWanted) + 1} of ${wants.length}: ${want.words}`;
       const [lacks, has] =
         mode === "strict"
           ? [
@@ -58,11 +60,30 @@ export const toMatchTrajectory = defineMatcher("toMatchTrajectory", (trajectory,
   };
 });
 
-function pair(wants: Wanted[], calls: PlacedCall[]): Unpaired<Wanted, PlacedCall> {
-  return pairUp(wants, calls, (want, call) => want.fits(call));
+/** Pairs within lots that share a tool and its literal arguments, so that few pairs need to be compared. */
+function pair(wants: ReferenceWanted[], calls: PlacedCall[]): Unpaired<Wanted, PlacedCall> {
+  const sharedKeys = new Map<string, string[]>();
+  for (const { name, literals } of wants) {
+    sharedKeys.set(
+      name,
+      (sharedKeys.get(name) ?? Object.keys(literals)).filter((key) => Object.hasOwn(literals, key)),
+    );
+  }
+  const lots = new Map<string, Unpaired<Wanted, PlacedCall>>();
+  const lotOf = (name: string, args: unknown): Unpaired<Wanted, PlacedCall> => {
+    const label = JSON.stringify([name, sharedKeys.get(name)?.map((key) => field(args, key))]);
+    if (!lots.has(label)) lots.set(label, { left: [], right: [] });
+    return lots.get(label)!;
+  };
+  for (const want of wants) lotOf(want.name, want.literals).left.push(want);
+  for (const call of calls) lotOf(call.name, call.args).right.push(call);
+
+  const results = [...lots.values()].map(({ left, right }) => pairUp(left, right, (want, call) => want.fits(call)));
+  const over = new Set(results.flatMap(({ left, right }) => [...left, ...right]));
+  return { left: wants.filter((want) => over.has(want)), right: calls.filter((call) => over.has(call)) };
 }
 
-function firstDeparture(groups: Wanted[][], calls: PlacedCall[]): Unpaired<Wanted, PlacedCall> {
+function firstDeparture(groups: ReferenceWanted[][], calls: PlacedCall[]): Unpaired<Wanted, PlacedCall> {
   let start = 0;
   for (const group of groups) {
     const unpaired = pair(group, calls.slice(start, start + group.length));

@@ -4,7 +4,7 @@ import type { ArgsRule, MatchTrajectoryOptions, Reference, ReferenceCall } from 
 import { anything, check, checkFields, filledList, type Kind, listOf, Misuse, oneOf, text } from "./arguments.ts";
 import { isTrajectory } from "./define-matcher.ts";
 import type { Wanted } from "./expected-call.ts";
-import { answerOf, compile, differences, field, type Test } from "./pattern.ts";
+import { answerOf, compile, differences, field, isRecord, type Test } from "./pattern.ts";
 import { show } from "./show.ts";
 
 const ruleWord = oneOf("exact", "superset", "subset", "ignore");
@@ -14,8 +14,14 @@ export const argsRule: Kind = [
   (rule) => ruleWord[1](rule) || typeof rule === "function" || (filledList[1](rule) && listOf(text)[1](rule)),
 ];
 
+export interface ReferenceWanted extends Wanted {
+  name: string;
+  /** The top-level arguments that a fitting call has with exactly these values. */
+  literals: Record<string, unknown>;
+}
+
 /** The calls of a reference, in groups whose members may come in any order. */
-export function readReference(reference: Reference, options: MatchTrajectoryOptions): Wanted[][] {
+export function readReference(reference: Reference, options: MatchTrajectoryOptions): ReferenceWanted[][] {
   const { args: usualRule = "exact", argsByTool = {}, agent } = options;
   check("argsByTool", argsByTool, ["an object of rules by tool name", isObject]);
   for (const [name, rule] of Object.entries(argsByTool)) check(`the rule for ${show(name)}`, rule, argsRule);
@@ -62,9 +68,14 @@ function checkPaths(calls: Call[], ruleFor: (name: string) => ArgsRule): void {
   }
 }
 
-function wantedUnder(rule: ArgsRule, { name, args }: Call): Wanted {
+function wantedUnder(rule: ArgsRule, { name, args }: Call): ReferenceWanted {
   const { test, explain } = comparison(args === undefined ? "ignore" : rule, args);
+  const isCompared = (key: string): boolean =>
+    rule === "exact" || rule === "superset" || (typeof rule === "object" && rule.includes(key) && !key.includes("."));
+  const fields = isRecord(args) ? Object.entries(args) : [];
   return {
+    name,
+    literals: Object.fromEntries(fields.filter(([key, value]) => isCompared(key) && Object(value) !== value)),
     get words() {
       return args === undefined || rule === "ignore" ? show(name) : `${show(name)} with ${show(args)}`;
     },

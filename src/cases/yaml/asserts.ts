@@ -4,7 +4,7 @@ import { RetreadError } from "../../shared/errors.ts";
 import { isObject } from "../../shared/json.ts";
 import { createTrajectory } from "../../trajectory/create-trajectory.ts";
 import { Call, Variable } from "./code.ts";
-import { attempt, name, pattern, prose, reference } from "./values.ts";
+import { attempt, name, pattern, plainName, prose, reference } from "./values.ts";
 
 type MatcherName = keyof AgentMatchers<void>;
 /** A matcher's arguments. */
@@ -20,7 +20,7 @@ const times = z.union(
 );
 const names = z.array(name);
 const call = z.union(
-  [text, z.strictObject({ name, args: pattern.optional(), result: pattern.optional() })],
+  [plainName, z.strictObject({ name, args: pattern.optional(), result: pattern.optional() })],
   "must be a tool's name, or { name, args, result }",
 );
 const referenceCall = z.union(
@@ -49,11 +49,11 @@ function takes(
       return [...keys.map((key) => given[key]), Object.fromEntries(rest)];
     });
   const [first] = Object.values(leading);
-  const alone =
-    first && (first instanceof z.ZodOptional ? (first.unwrap() as z.ZodType) : first).transform((value) => [value]);
+  const bare = first instanceof z.ZodOptional ? (first.unwrap() as z.ZodType) : first;
+  const alone = (bare === name ? plainName : bare)?.transform((value) => [value]);
   const isOptional = !first || first instanceof z.ZodOptional;
   const nothing = isOptional ? [z.literal([null, true]).transform(() => [])] : [];
-  const forms = `must be ${first ? `its ${keys[0]}, or ` : ""}a mapping with any of ${[...keys, ...Object.keys(options)].join(", ")}`;
+  const forms = `must be ${first ? `${bare instanceof z.ZodArray ? "a list" : "text"}, or ` : ""}a mapping with any of ${[...keys, ...Object.keys(options)].join(", ")}`;
   return z.union([fields, ...(alone ? [alone] : []), ...nothing], forms).describe(description);
 }
 
@@ -155,15 +155,17 @@ function oneOf(fields: Record<string, z.ZodType>): z.ZodType<[key: string, value
     .meta({ minProperties: 1, maxProperties: 1 });
   return z
     .union([mapping, withoutArguments], 'must be an assert, such as "toCallTool: search"')
-    .transform((given) => (typeof given === "string" ? [given, []] : Object.entries(given)[0]!));
+    .transform(attempt((given) => (typeof given === "string" ? [given, []] : Object.entries(given)[0]!)));
 }
 
 /** One assert, as the statement that checks it. */
 export function assertSchema(dir: string): z.ZodType<Call> {
   const check = reference(dir).describe("A function of your own, given what a check callback is: ./checks.ts#name.");
-  return oneOf({ ...byName, not: oneOf(byName).optional(), check: check.optional() }).transform(([key, value]) => {
-    if (key === "check") return new Call(value as Call["callee"], new Variable("context"));
-    const [matcher, args] = (key === "not" ? value : [key, value]) as [string, unknown[]];
-    return new Call(`expect(trajectory).${key === "not" ? "not." : ""}${matcher}`, ...args);
-  });
+  return oneOf({ ...byName, not: oneOf(byName).optional(), check: check.optional() }).transform(
+    attempt(([key, value]) => {
+      if (key === "check") return new Call(value as Call["callee"], new Variable("context"));
+      const [matcher, args] = (key === "not" ? value : [key, value]) as [string, unknown[]];
+      return new Call(`expect(trajectory).${key === "not" ? "not." : ""}${matcher}`, ...args);
+    }),
+  );
 }

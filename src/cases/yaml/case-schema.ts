@@ -63,7 +63,10 @@ export function caseSchema(dir: string): z.ZodObject {
     ],
     asserts: [z.array(assertSchema(dir)), "Matchers, checked in order."],
     verification: [
-      z.union([verification, z.array(verification)], "must be a mapping with a level, or a list of them"),
+      z.union(
+        [verification, z.array(verification)],
+        "must be a mapping with a level (compiled, external-verifier, vote or model-self), or a list of them",
+      ),
       "Evidence for the verdict, checked after the asserts.",
     ],
   };

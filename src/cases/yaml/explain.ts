@@ -4,11 +4,12 @@ import { shorten } from "../../shared/text.ts";
 import { didYouMean } from "../suggest.ts";
 import { ASSERT_NAMES } from "./asserts.ts";
 import { unknownField } from "./expand.ts";
-import { lineAt, type Report, toValue, type Tree } from "./tree.ts";
+import { child, lineAt, type Report, toValue, type Tree } from "./tree.ts";
 
 type Issue = z.core.$ZodIssue;
 
 const MISSING = "is missing";
+const TAKES_TEXT = /^must be (text|a string)/;
 const TYPE_WORDS: Record<string, string> = {
   string: "text",
   number: "a number",
@@ -23,15 +24,29 @@ const TYPE_WORDS: Record<string, string> = {
 /** Parses a tree, and reports each issue at its line. */
 export function parseTree<T>(schema: z.ZodType<T>, tree: Tree, report: Report): T | undefined {
   const result = schema.safeParse(toValue(tree), { error: inWords, reportInput: true });
-  for (const issue of result.error?.issues.flatMap(narrow) ?? []) {
+  const issues = result.error?.issues.flatMap(narrow) ?? [];
+  const wantText = issues.flatMap(({ path, message }) => {
+    const at = path.reduce<Tree | undefined>(child, tree);
+    return at && "value" in at && at.filled && typeof at.value !== "string" && TAKES_TEXT.test(message) ? [at] : [];
+  });
+  for (const leaf of wantText) leaf.value = leaf.text;
+  if (wantText.length > 0) return parseTree(schema, tree, report);
+
+  for (const issue of issues) {
     const place = issue.path.filter((key) => typeof key === "string").join(".");
     const say = (path: PropertyKey[], message: string): void =>
       report(lineAt(tree, path), `${place && `${place}: `}${message}${/[.?]$/.test(message) ? "" : "."}`);
-    if (issue.code !== "unrecognized_keys") say(issue.path, isMissing(issue) ? MISSING : issue.message);
+    if (issue.code !== "unrecognized_keys") say(issue.path, isMissing(issue) ? MISSING : withValue(issue));
     else
       for (const [index, line] of issue.message.split("\n").entries()) say([...issue.path, issue.keys[index]!], line);
   }
   return result.data;
+}
+
+function withValue({ message, input }: Issue): string {
+  if (!message.startsWith("must be ") || message.includes(", but it is ")) return message;
+  const fix = TAKES_TEXT.test(message) && typeof input !== "object" ? ". Put it in quotes" : "";
+  return `${message}, but it is ${describe(input)}${fix}`;
 }
 
 /** Of a union, the issues of the form that the author was writing. */
@@ -48,18 +63,9 @@ function isOtherForm(issue: Issue): boolean {
   return issue.path.length === 0 && ["invalid_type", "invalid_value", "invalid_union"].includes(issue.code);
 }
 
-/** How many fields speak against a form: it needs them and they are missing, or it does not know them. */
+/** How many fields speak against a form: it needs them and they are missing, or it forbids their names. */
 function misfits(issues: Issue[]): number {
-  const unknown = issues.flatMap((issue) =>
-    issue.code === "unrecognized_keys" && issue.path.length === 0 ? issue.keys : [],
-  );
-  const isOperator = unknown.some((key) => key.startsWith("$"));
-  return (
-    unknown.length +
-    (isOperator || unknown.length === 0
-      ? issues.filter((issue) => isMissing(issue) || issue.code === "invalid_key").length
-      : 0)
-  );
+  return issues.filter((issue) => isMissing(issue) || issue.code === "invalid_key").length;
 }
 
 function isMissing(issue: Issue): boolean {
@@ -75,10 +81,8 @@ function inWords(issue: z.core.$ZodRawIssue): string | undefined {
         .map((key) => unknownField(key, known, known.includes("toCallTool") ? "assert" : "field"))
         .join("\n");
     }
-    case "invalid_type": {
-      const fix = issue.expected === "string" && typeof input !== "object" ? ". Put it in quotes" : "";
-      return `must be ${TYPE_WORDS[issue.expected] ?? issue.expected}, but it is ${describe(input)}${fix}`;
-    }
+    case "invalid_type":
+      return `must be ${TYPE_WORDS[issue.expected] ?? issue.expected}`;
     case "invalid_value": {
       const words = issue.values.map(String);
       if (!words.includes("toMakeProgress")) return notOneOf(words, input);

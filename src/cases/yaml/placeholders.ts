@@ -1,6 +1,6 @@
 import { didYouMean } from "../suggest.ts";
 import type { Meter } from "./limits.ts";
-import { child, type Leaf, type Mapping, type Report, toValue, type Tree } from "./tree.ts";
+import { child, type Mapping, type Report, toValue, type Tree } from "./tree.ts";
 
 const PLACEHOLDER = /(\\?)\{\{ *([\p{L}\p{N}_.-]+) *\}\}/gu;
 
@@ -66,7 +66,8 @@ function fill(tree: Tree, input: Tree, meter: Meter, report: Report): Tree {
     return textOf(found);
   });
   // A placeholder that stands alone keeps its value's type.
-  return whole ? { ...whole, line } : ({ line, value: text, text } satisfies Leaf);
+  if (!whole) return { line, value: text, text };
+  return "value" in whole && whole.value !== null ? { ...whole, line, filled: true } : { ...whole, line };
 }
 
 function textOf(tree: Tree): string {

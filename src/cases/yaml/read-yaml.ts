@@ -3,7 +3,10 @@ import {
   isMap,
   isScalar,
   LineCounter,
-  parseAllDocuments,
+  Parser,
+  Composer,
+  type CST,
+  Lexer,
   type ParsedNode,
   type Scalar,
   type YAMLMap,
@@ -17,15 +20,14 @@ const ADVICE: Record<string, string> = {
   NON_STRING_KEY: "Put quotes around text that starts with {{.",
   BAD_DQ_ESCAPE: "Put a text that holds backslashes in single quotes.",
   TAG_RESOLVE_FAILED: "Put quotes around text that starts with !.",
-  RESOURCE_EXHAUSTION: "Values are nested too deeply. Flatten them.",
 };
 
 /** The documents of a YAML text, or `undefined` when its syntax is broken. */
 export function readYaml(text: string, meter: Meter, report: Report): Tree[] | undefined {
   const lineCounter = new LineCounter();
   const lineOf = (offset: number): number => lineCounter.linePos(offset).line;
-  const options = { lineCounter, stringKeys: true, uniqueKeys: false, prettyErrors: false, resolveKnownTags: false };
-  const documents = parseAllDocuments(text, { ...options, schema: "core" });
+  const options = { schema: "core", stringKeys: true, uniqueKeys: false, resolveKnownTags: false };
+  const documents = [...new Composer(options).compose(tokensOf(text, lineCounter))];
   const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
   // One slip often gives several errors at its line, of which the first says the most.
   const byLine = new Map(errors.toReversed().map((error) => [lineOf(error.pos[0]), error]));
@@ -60,6 +62,13 @@ export function readYaml(text: string, meter: Meter, report: Report): Tree[] | u
     for (const pair of node.items) {
       const key = pair.key as Scalar.Parsed;
       const item = read(pair.value, lineOf(key.range[0]), depth + 1);
+      if (pair.value === null) {
+        report(
+          item.line,
+          `"${key.source}" has no value. Inside { }, put quotes around text that holds a comma, and a space after each colon.`,
+        );
+        continue;
+      }
       const earlier = fields.get(key.source);
       if (key.source === "<<" && key.type === "PLAIN") merged.push(...itemsOf(item));
       else if (earlier)
@@ -78,6 +87,18 @@ export function readYaml(text: string, meter: Meter, report: Report): Tree[] | u
     return read(contents, lineOf(contents?.range[0] ?? 0), 0);
   });
   return complete ? trees.filter((tree) => !("value" in tree && tree.value === null)) : undefined;
+}
+
+/** Stops at deep nesting, which the parser would otherwise follow to the end of the file. */
+function* tokensOf(text: string, lineCounter: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // The stack also holds the document and the value that is being read.
+    checkDepth(parser.stack.length - 2, lineCounter.lineStarts.length);
+  }
+  yield* parser.end();
 }
 
 /** Refuses the plain values that YAML reads as something other than what their author most likely meant. */

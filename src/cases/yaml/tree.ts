@@ -10,6 +10,8 @@ export interface Leaf extends Placed {
   value: string | number | boolean | null;
   /** The value as it was typed, such as `12.50`. */
   text: string;
+  /** It came from a placeholder, so it may count as text where only text will do. */
+  filled?: true;
 }
 
 export interface List extends Placed {

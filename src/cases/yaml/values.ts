@@ -10,10 +10,13 @@ import { didYouMean } from "../suggest.ts";
 import { Imported } from "./code.ts";
 
 const OPERATORS = ["$matches", "$contains"];
+const NEAR_MISSES = ["$match", "$regex", "$contain"];
 
 /** A zod transform that turns what `convert` throws into an issue at that value. */
 export function attempt<In, Out>(convert: (value: In) => Out): (value: In, context: z.RefinementCtx) => Out {
   return (value, context) => {
+    // zod goes on after an unknown key, with a value that lacks it.
+    if (context.issues.length > 0) return z.NEVER;
     try {
       return convert(value);
     } catch (error) {
@@ -35,12 +38,14 @@ const regExp = z
   .transform(attempt(toRegExp))
   .meta({ id: "regExp" });
 
-export const name = z.union([z.string().min(1), regExp], "must be text, or { $matches: … }");
+export const plainName = z.string().min(1).transform(attempt(pathOrNotSlashed));
+
+export const name = z.union([plainName, regExp], "must be text, or { $matches: … }");
 
 /** Text to look for. */
 export const prose = z.union(
   [z.string().min(1).transform(attempt(notSlashed)), regExp],
-  "must be text, or { $matches: … }. Put a number in quotes",
+  "must be text, or { $matches: … }",
 );
 
 function notSlashed(text: string): string {
@@ -50,10 +55,17 @@ function notSlashed(text: string): string {
   throw new Error(`could be a pattern or a text. Write ${asPattern}, or { $contains: ${JSON.stringify(text)} }`);
 }
 
+/** Taken as text, a regular expression would match nothing, and so pass under `not`. */
+function pathOrNotSlashed(text: string): string {
+  return /^[\p{L}\p{N}_.*/-]+\/$/u.test(text) ? text : notSlashed(text);
+}
+
 function toPattern(value: unknown): unknown {
+  if (typeof value === "string") return pathOrNotSlashed(value);
   if (Array.isArray(value)) return value.map(toPattern);
   if (!isObject(value)) return value;
-  if (OPERATORS.some((key) => key in value)) return toRegExp(value);
+  if (OPERATORS.some((key) => key in value) || NEAR_MISSES.some((key) => typeof value[key] === "string"))
+    return toRegExp(value);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toPattern(item)]));
 }
 
@@ -79,14 +91,16 @@ export function isReference(text: string): boolean {
 export function toImported(reference: string, dir: string): Imported {
   if (!isReference(reference)) throw new Error('must name an export, as in "./file.ts#name"');
   const [, specifier = "", name = "default"] = /^(.*?)(?:#([^#/]*))?$/s.exec(reference)!;
+  if (!/\.[cm]?[jt]sx?$/.test(specifier))
+    throw new Error(`${specifier} must be a module, with its extension, such as .ts`);
   const file = resolve(dir, specifier);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
-    throw new Error(`there is no file ${specifier}. Give its extension, and a path from the case file's folder`);
+    throw new Error(`there is no file ${specifier}. Give a path from the case file's folder`);
   }
   // Loading the module here would run it outside every case. A name that its text lacks is certainly not exported.
   const source = readText(file);
   const words = new Set(source.match(/[\p{ID_Continue}$]+/gu));
-  if (!words.has(name) && !words.has("exports") && !/export\s*\*/.test(source) && /\.[cm]?[jt]sx?$/.test(file)) {
+  if (!words.has(name) && !words.has("exports") && !/export\s*\*/.test(source)) {
     const exported = [...source.matchAll(/^export (?:const|(?:async )?function) (\w+)/gm)].map((match) => match[1]!);
     const hint = didYouMean(name, exported) || (exported[0] ? ` Write, say, "${specifier}#${exported[0]}".` : "");
     throw new Error(`${specifier} has no export "${name}".${hint}`);
