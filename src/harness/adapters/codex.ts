@@ -53,9 +53,8 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
         /Chunk ID: [\da-f]+/,
         /Wall time:? [\d.]+ seconds/,
         /<(shell|timezone|current_date)>[^<]*</,
-        // These follow from how the run's folders are spelled.
+        // This follows from how the run's folders are spelled.
         /[Oo]riginal token count: \d+/,
-        /The writable roots are .*/,
       ],
       dropFields: ["client_metadata", "prompt_cache_key", "input.*.id"],
       isToolError: textMatches(TOOL_ERROR),
@@ -65,6 +64,8 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
           ...QUIET,
           model: options.model ?? "gpt-5.5",
           sandbox_mode: "workspace-write",
+          // Other cases' workspaces are in /tmp, and Codex would leave a .git above them while a command runs.
+          sandbox_workspace_write: { exclude_slash_tmp: true },
           model_provider: "retread",
           model_providers: {
             retread: { name: "retread", base_url: baseURL, env_key: options.apiKeyEnv ?? "OPENAI_API_KEY" },
