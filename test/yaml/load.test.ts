@@ -31,6 +31,11 @@ test("a file holds one case, a list, a suite, or several documents", () => {
   expect(casesOf(text).map(({ id, line }) => `${id}:${line}`)).toEqual(["a:1", "b:5", "c:6", "d:9"]);
 });
 
+test.each(["\r\n", "\r"])("lines may end in %j", (end) => {
+  const text = "# A comment\nid: a\nharness: pi\nprompt: |\n  One\n  Two\n";
+  expect(casesOf(text.replaceAll("\n", end))).toEqual(casesOf(text));
+});
+
 test("defaults and templates are replaced field by field, and their lists of checks and tags are joined", () => {
   const [loaded] = casesOf(`defaults: { harness: pi, trials: 2, timeoutSec: 1, tags: [all], asserts: [toMakeProgress] }
 templates:
@@ -44,7 +49,7 @@ cases:
     asserts:
       - toRespondWith: Hello`);
   expect(loaded.options).toMatchObject({ trials: 3, timeoutSec: 2, tags: ["all", "right"] });
-  expect(loaded.checks.map(({ line, call }) => `${line} ${call.callee}`)).toEqual([
+  expect(loaded.checks.map(({ line, call }) => `${line} ${code(call).split(/\((?=[^(]*$)/)[0]}`)).toEqual([
     "1 expect(trajectory).toMakeProgress",
     "3 expect(trajectory).toHaveNoToolErrors",
     "11 expect(trajectory).toRespondWith",
@@ -197,6 +202,16 @@ test.each([
     "a colon in text",
     "id: a\nprompt: Note: this",
     '2: Invalid YAML: Nested mappings are not allowed in compact mappings. Check the indentation, and put quotes around text that holds ": ".',
+  ],
+  [
+    "a no-break space",
+    "id: a\nharness:\u00A0pi\nprompt: Hi",
+    "2: Invalid YAML: Implicit keys need to be on a single line. This line has a no-break space.",
+  ],
+  [
+    "a code fence",
+    "```yaml\nid: a\n```",
+    "1: Invalid YAML: Plain value cannot start with reserved character `. Remove a Markdown code fence",
   ],
   ["a tab", "id: a\ninput:\n\tb: 1", "Indent with spaces."],
   ["a bare placeholder", `${head}description: {{city}}`, "Put quotes around text that starts with {{."],

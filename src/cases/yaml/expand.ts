@@ -39,8 +39,10 @@ function readSuite(
 ): { defaults?: Mapping; templates: Map<string, Mapping>; written: Mapping[] } {
   const fieldsOf = (tree: Tree | undefined, what: string, allowed?: string[]): Mapping | undefined => {
     if (!tree) return undefined;
-    if (!("fields" in tree))
-      return void report(tree.line, `${what} must be a mapping, with lines such as "key: value".`);
+    if (!("fields" in tree)) {
+      report(tree.line, `${what} must be a mapping, with lines such as "key: value".`);
+      return undefined;
+    }
     const fields = new Map(tree.fields);
     for (const [key, { line }] of tree.fields) {
       if (!allowed || allowed.includes(key)) continue;

@@ -26,8 +26,9 @@ export function caseFileJsonSchema(): object {
       // A placeholder may stand for a value of any type.
       if (!jsonSchema.enum && !["number", "integer", "boolean", "array"].includes(jsonSchema.type as string)) return;
       const { description, ...own } = jsonSchema;
-      for (const key of Object.keys(own)) delete jsonSchema[key];
-      jsonSchema.anyOf = [own, { type: "string", pattern: "^\\{\\{.+\\}\\}$" }];
+      for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
+      const anyOf = [own, { type: "string", pattern: "^\\{\\{.+\\}\\}$" }];
+      Object.assign(jsonSchema, { anyOf }, description && { description });
     },
   });
 }

@@ -73,7 +73,11 @@ function readCases(text: string, fields: string[], report: Report): Mapping[] {
       return [];
     }
     const meter = createMeter();
-    return expand(readYaml(text, meter, report) ?? [], { known: [...fields, "extends", "inputs"], meter, report });
+    return expand(readYaml(text.replace(/\r\n?/g, "\n"), meter, report) ?? [], {
+      known: [...fields, "extends", "inputs"],
+      meter,
+      report,
+    });
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
     report(error.line, error.message);

@@ -15,6 +15,7 @@ import { checkDepth, type Meter } from "./limits.ts";
 import { itemsOf, type Leaf, type Mapping, type Report, type Tree } from "./tree.ts";
 
 const ADVICE: Record<string, string> = {
+  BAD_SCALAR_START: "Remove a Markdown code fence, or put the text in quotes.",
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around text that holds ": ".',
   TAB_AS_INDENT: "Indent with spaces.",
   NON_STRING_KEY: "Put quotes around text that starts with {{.",
@@ -29,10 +30,15 @@ export function readYaml(text: string, meter: Meter, report: Report): Tree[] | u
   const options = { schema: "core", stringKeys: true, uniqueKeys: false, resolveKnownTags: false };
   const documents = [...new Composer(options).compose(tokensOf(text, lineCounter))];
   const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
-  // One slip often gives several errors at its line, of which the first says the most.
-  const byLine = new Map(errors.toReversed().map((error) => [lineOf(error.pos[0]), error]));
-  for (const [line, { message, code }] of byLine)
-    report(line, `Invalid YAML: ${message}. ${ADVICE[code] ?? ""}`.trim());
+  let previous = -Infinity;
+  for (const { pos, code, message } of errors.toSorted((a, b) => a.pos[0] - b.pos[0])) {
+    const line = lineOf(pos[0]);
+    const source = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
+    const advice = source.includes("\u00A0") ? "This line has a no-break space. Use a plain one." : ADVICE[code];
+    // One slip gives a run of errors, of which the first says the most.
+    if (line > previous + 2) report(line, `Invalid YAML: ${message}.${advice ? ` ${advice}` : ""}`);
+    previous = line;
+  }
   if (errors.length > 0) return undefined;
 
   const anchors = new Map<string, Tree>();
