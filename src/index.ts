@@ -1,4 +1,8 @@
+import type * as sdk from "./cli/sdk.ts";
+
 export * from "../matchers/index.ts";
+export type { BenchmarkOptions, CaseResult, Estimate, Report, Summary } from "./cli/sdk.ts";
+export { commandHarness, type CommandHarnessOptions } from "./harness/command-harness.ts";
 export { defineHarness } from "./harness/define-harness.ts";
 export type { Harness, HarnessContext } from "./harness/types.ts";
 export * from "./logs/index.ts";
@@ -8,3 +12,7 @@ export { type FailureClass, RetreadError } from "./shared/errors.ts";
 export type { Agent, FileChange, HttpCall, Price, Step, ToolCall, Trajectory, Usage } from "./trajectory/types.ts";
 export * from "./verify/index.ts";
 export * from "./vitest/index.ts";
+
+/** Runs the project's cases and returns the report. Vitest's Node API is loaded only when this is called. */
+export const runBenchmark: typeof sdk.runBenchmark = async (options) =>
+  (await import("./cli/sdk.ts")).runBenchmark(options);

@@ -1,7 +1,8 @@
 import { mapStrings } from "../shared/json.ts";
 import { applyEdits, type Edit, followsWord, occurrences, spansOf, withoutOverlaps } from "./edits.ts";
 
-export const REDACTED = "[REDACTED]";
+/** Unlike a plain `[REDACTED]`, no harness writes this itself, so matching may treat it as "any secret". */
+export const REDACTED = "[retread:redacted]";
 /** What stands in for a missing API key. It is no secret. */
 export const PLACEHOLDER_KEY = "retread-placeholder-key";
 

@@ -1,10 +1,14 @@
 import type { RequestHandler } from "msw";
+import type { Divergence } from "../cassette/match/explain.ts";
 import type { MatchRules } from "../cassette/rules.ts";
 import type { AnyHarness, RunFacts } from "../harness/types.ts";
+import type { Spending } from "../network/session/plan.ts";
 import type { Script } from "../protocols/script.ts";
 import type { FailureClass } from "../shared/errors.ts";
 import type { Agent, FileChange, Price, Step, Trajectory, Usage } from "../trajectory/types.ts";
 import type { Verdict, VerificationLevel } from "../verify/types.ts";
+
+export type { Divergence, Spending };
 
 export type Mode = "replay" | "ablate" | "heal" | "record" | "live";
 export type HttpMode = "mock" | "record" | "live";
@@ -51,12 +55,8 @@ export interface RunOptions extends MatchRules {
   checkReplay?: boolean;
   /** Lets the model call tools that the harness does not have: all of them, or those named. */
   allowUnknownTools?: boolean | string[];
-}
-
-/** Bounds what live model calls may spend. */
-export interface Spending {
-  /** Resolves when a live model call may start. Rejects with a `RetreadError` once the budget is used up. */
-  begin(signal: AbortSignal): Promise<{ end(model: string, usage: Usage | undefined): void }>;
+  /** Records provider errors as they are, for a case about how the harness deals with them. */
+  allowProviderErrors?: boolean;
 }
 
 export interface TrialSpec {
@@ -146,6 +146,8 @@ export interface Behaviour {
   finalResponse: string;
   /** The digest of each changed file, or `deleted`. */
   files: Record<string, string>;
+  /** Without the side calls that a run may leave out. */
+  usage?: Usage;
 }
 
 /** What the wire showed of the model and the harness, for the fingerprint. Digests leave volatile values out. */
@@ -168,14 +170,4 @@ export interface TrialDetail {
   /** `diff` is a unified diff, missing for a binary or very large file. */
   files: (FileChange & { diff?: string })[];
   divergence?: Divergence;
-}
-
-export interface Divergence {
-  /** Counted from 1. */
-  step: number;
-  /** The first field that differs, such as `messages[3].content`. */
-  field: string;
-  /** The text of that field around the change. */
-  recorded: string;
-  current: string;
 }

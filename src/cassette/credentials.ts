@@ -1,0 +1,52 @@
+import { isObject, type Json } from "../shared/json.ts";
+import { addSecret, REDACTED } from "./redact.ts";
+
+const SECRET_HEADER =
+  /authorization|api-?key|(?:^|-)(?:token|secret|password|auth|signature|cookie)$|(?:access|subscription|secret|functions|auth)-key$/;
+const SECRET_NAME =
+  /^(?:x-(?:amz|goog)-(?:signature|credential|security-token)|(?:\w+[_-]?)?(?:api[_-]?key|secret|password|passwd)|(?:access|refresh|id|auth|api|private|session|bearer)[_-]?(?:token|key)|subscription-key|appid|signature)$/i;
+/** These also name a cache key or a page, so only a value that looks like a credential counts as one. */
+const MAYBE_SECRET_NAME = /^(?:key|token|sig|auth)$/i;
+
+/** Declares the credentials in a request's headers as secrets. The headers themselves are never stored. */
+export function noteHeaderCredentials(headers: Headers): void {
+  for (const [name, value] of headers) {
+    if (!SECRET_HEADER.test(name)) continue;
+    if (name.endsWith("cookie")) {
+      for (const [, cookie] of value.matchAll(/=([^;\s]{16,})/g)) addSecret(cookie!);
+      continue;
+    }
+    const [, scheme, credential = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
+    addSecret(credential);
+    if (scheme?.toLowerCase() === "basic")
+      addSecret(
+        Buffer.from(credential, "base64")
+          .toString()
+          .replace(/^[^:]*:(?=.)|:$/, ""),
+      );
+  }
+}
+
+/** The parameters of a query or form, with credentials declared as secrets and left out. */
+export function readParameters(parameters: URLSearchParams, ofProvider = false): Record<string, string | string[]> {
+  const entries = [...new Set(parameters.keys())].flatMap((name): [string, string | string[]][] => {
+    const values = parameters.getAll(name);
+    const isSecret = (value: string): boolean =>
+      SECRET_NAME.test(name) ||
+      (MAYBE_SECRET_NAME.test(name) && (ofProvider || (value.length >= 8 && /\d|[\w-]{16}/.test(value))));
+    if (!values.some(isSecret)) return [[name, values.length === 1 ? values[0]! : values]];
+    for (const value of values) addSecret(value);
+    // Whether a provider's key travels in the query or in a header is no part of the request.
+    return ofProvider ? [] : [[name, REDACTED]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Declares the values of members such as `client_secret` and `access_token` as secrets. */
+export function noteBodyCredentials(body: Json | undefined, levelsLeft = 3): void {
+  if (!isObject(body) || levelsLeft === 0) return;
+  for (const [name, value] of Object.entries(body)) {
+    if (typeof value === "string" && SECRET_NAME.test(name)) addSecret(value);
+    else noteBodyCredentials(value, levelsLeft - 1);
+  }
+}

@@ -1,0 +1,30 @@
+import { parseEvents } from "../protocols/index.ts";
+import type { ModelReply, Protocol } from "../protocols/types.ts";
+import { tryParseJson } from "../shared/json.ts";
+import type { Reply } from "./types.ts";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** A body's text, or nothing when it is not UTF-8. */
+export function textOf(bytes: Uint8Array): string | undefined {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Cuts a body into its events or lines, wherever the network happened to cut it. */
+export function framesOf(text: string, contentType = ""): string[] {
+  if (text === "") return [];
+  if (contentType.includes("event-stream")) return text.split(/(?<=\n\n|\n\r\n|\r\r)(?![\r\n])/);
+  return /ndjson|jsonl|json-seq/.test(contentType) ? text.split(/(?<=\n)/) : [text];
+}
+
+export function decodeReply(protocol: Protocol, { shortcut, frames }: Reply): ModelReply {
+  if (shortcut)
+    return "json" in shortcut ? protocol.readBody(shortcut.json) : protocol.readEvents(parseEvents(shortcut.events));
+  const text = frames.join("");
+  const json = /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined;
+  return json === undefined ? protocol.readEvents(parseEvents(text)) : protocol.readBody(json);
+}

@@ -1,0 +1,116 @@
+import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
+import type { Exchange } from "../types.ts";
+
+/** What a model request adds to an earlier one. */
+export interface RequestDelta {
+  /** The number of the exchange whose body this one starts from. */
+  extends: number;
+  /** The members that are new or changed. */
+  set?: JsonObject;
+  unset?: string[];
+  /** `"0-4"` stands for those items of the earlier history, and `[item]` for an item that is not an object. */
+  history?: Json[];
+}
+
+interface Written {
+  index: number;
+  members: Map<string, string>;
+  /** Each history item's number among the distinct items written so far. */
+  items: number[];
+}
+
+/** Makes a function that is given each exchange in order, and says what its request adds to an earlier one. */
+export function createDeltaWriter(): (exchange: Exchange) => RequestDelta | undefined {
+  const numberOfText = new Map<string, number>();
+  const numberOfItem = new Map<Json, number>();
+  const lastHolder: Written[] = [];
+  const lastOfProtocol = new Map<string, Written>();
+
+  const numberOf = (item: Json): number => {
+    let number = numberOfItem.get(item);
+    if (number !== undefined) return number;
+    const text = JSON.stringify(item);
+    number = numberOfText.get(text) ?? numberOfText.size;
+    numberOfText.set(text, number);
+    numberOfItem.set(item, number);
+    return number;
+  };
+
+  return (exchange) => {
+    const { body, encoding } = exchange.request;
+    if (exchange.kind !== "model" || encoding || !isObject(body)) return undefined;
+    const key = historyKeyOf(exchange);
+    const history = Array.isArray(body[key]) ? body[key] : undefined;
+    const members = Object.entries(body).filter(([name]) => !(history && name === key));
+    const written: Written = {
+      index: exchange.index,
+      members: new Map(members.map(([name, value]) => [name, JSON.stringify(value)])),
+      items: history?.map(numberOf) ?? [],
+    };
+    const family = exchange.protocol?.name ?? "";
+    const base = mostCommon(written.items.map((item) => lastHolder[item])) ?? lastOfProtocol.get(family);
+    lastOfProtocol.set(family, written);
+    for (const item of written.items) lastHolder[item] = written;
+    if (!base) return undefined;
+
+    const set = members.filter(([name]) => base.members.get(name) !== written.members.get(name));
+    const unset = [...base.members.keys()].filter((name) => !(name in body));
+    return {
+      extends: base.index,
+      ...(set.length > 0 && { set: Object.fromEntries(set) }),
+      ...(unset.length > 0 && { unset }),
+      ...(history && { history: asRanges(history, written.items, base.items) }),
+    };
+  };
+}
+
+export function historyKeyOf({ protocol }: Pick<Exchange, "protocol">): string {
+  return protocol?.historyKey ?? "messages";
+}
+
+function mostCommon(holders: (Written | undefined)[]): Written | undefined {
+  const votes = new Map<Written, number>();
+  for (const holder of holders) if (holder) votes.set(holder, (votes.get(holder) ?? 0) + 1);
+  return [...votes].sort((a, b) => b[1] - a[1] || b[0].index - a[0].index)[0]?.[0];
+}
+
+function asRanges(history: Json[], items: number[], earlier: number[]): Json[] {
+  const entries: Json[] = [];
+  for (let position = 0; position < items.length;) {
+    const first = earlier[position] === items[position] ? position : earlier.indexOf(items[position]!);
+    if (first === -1) {
+      const item = history[position++]!;
+      entries.push(isObject(item) ? item : [item]);
+      continue;
+    }
+    let length = 1;
+    while (position + length < items.length && earlier[first + length] === items[position + length]) length++;
+    entries.push(`${first}-${first + length - 1}`);
+    position += length;
+  }
+  return entries;
+}
+
+/** The whole body that `delta` stands for. Its items are shared with the earlier body, not copied. */
+export function applyDelta(delta: RequestDelta, base: Exchange | undefined, historyKey: string): JsonObject {
+  if (!base || !isObject(base.request.body))
+    throw new Error(`it extends exchange ${delta.extends}, which is not an earlier model call`);
+  const body = { ...base.request.body };
+  const baseKey = historyKeyOf(base);
+  const earlier = Array.isArray(body[baseKey]) ? body[baseKey] : undefined;
+  if (earlier && (baseKey !== historyKey || !delta.history)) delete body[baseKey];
+  for (const name of delta.unset ?? []) delete body[name];
+  if (!delta.history) return { ...body, ...delta.set };
+
+  let history: Json[] = [];
+  for (const entry of delta.history) {
+    if (typeof entry !== "string") history.push(Array.isArray(entry) ? entry[0]! : entry);
+    else {
+      const [first = NaN, last = NaN] = entry.split("-").map(Number);
+      if (!earlier || !(first <= last && last < earlier.length))
+        throw new Error(`its history has no items "${entry}" to repeat`);
+      history = history.concat(earlier.slice(first, last + 1));
+    }
+  }
+  return { ...body, ...delta.set, [historyKey]: history };
+}

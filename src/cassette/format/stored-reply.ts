@@ -1,0 +1,59 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Protocol } from "../../protocols/types.ts";
+import { digest } from "../../shared/digest.ts";
+import { isObject, tryParseJson } from "../../shared/json.ts";
+import { decodeReply } from "../decode-reply.ts";
+import type { Reply, StoredReply, Traffic } from "../types.ts";
+import { condense, packFrames, unpackFrames } from "./frame-runs.ts";
+
+/** The most readable form of a reply that gives its bytes back exactly. */
+export function storeReply(reply: Reply, protocol: Protocol | undefined): StoredReply {
+  const { status, headers, end, gates } = reply;
+  return { status, headers, ...(end && { end }), ...(gates?.length && { gates }), ...storeBody(reply, protocol) };
+}
+
+function storeBody(reply: Reply, protocol: Protocol | undefined): Partial<StoredReply> {
+  const { frames, bytes } = reply;
+  if (bytes) return { base64: Buffer.from(bytes).toString("base64") };
+  if (frames.length > 1) {
+    const stream = packFrames(frames, protocol);
+    const decode = (shortcut?: Reply["shortcut"]): unknown => protocol && decodeReply(protocol, { ...reply, shortcut });
+    if (!isDeepStrictEqual(decode({ events: condense(stream) }), decode())) {
+      for (const run of stream) if (typeof run !== "string") delete run.delta;
+    }
+    return { stream };
+  }
+  const [text] = frames;
+  if (text === undefined) return {};
+  const indent = /^[[{]\n( +)/.exec(text)?.[1]!.length;
+  const body = {
+    ...(indent && { indent }),
+    ...(text.endsWith("\n") && { newline: true as const }),
+    json: tryParseJson(text),
+  };
+  return body.json !== undefined && jsonText(body) === text ? body : { text };
+}
+
+function jsonText({ json, indent, newline }: Partial<StoredReply>): string {
+  return JSON.stringify(json, null, indent) + (newline ? "\n" : "");
+}
+
+export function loadReply(stored: StoredReply): Reply {
+  const { status, headers, end, gates, json, stream, base64, text } = stored;
+  const reply: Reply = { status, headers, end, gates, frames: text === undefined ? [] : [text] };
+  if (json !== undefined) return { ...reply, frames: [jsonText(stored)], shortcut: { json } };
+  if (stream) return { ...reply, frames: unpackFrames(stream), shortcut: { events: condense(stream) } };
+  return base64 === undefined ? reply : { ...reply, bytes: Buffer.from(base64, "base64") };
+}
+
+/** Binds a reply to the model that gave it and to whether that was a script, so that none can be edited unnoticed. */
+export function replyDigest(traffic: Traffic, reply: StoredReply, scripted: boolean): string {
+  return digest(`${scripted ? "scripted " : ""}${modelOf(traffic)}\n${JSON.stringify(reply)}`);
+}
+
+/** The model that a request names, in its body or, for Gemini, Azure and Bedrock, in its path. */
+export function modelOf({ kind, request: { url, body } }: Traffic): string {
+  if (kind !== "model") return "";
+  const inPath = /\/(?:models?|deployments)\/(.+?)(?::\w+$|\/)/.exec(url)?.[1];
+  return [inPath, isObject(body) && body.model].filter((name) => name && typeof name === "string").join(" ");
+}

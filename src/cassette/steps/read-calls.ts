@@ -1,0 +1,64 @@
+import type { Agent, HttpCall, Step, TrajectoryParts } from "../../trajectory/types.ts";
+import { isOptional } from "../match/optional.ts";
+import { pathOf, searchOf } from "../request-url.ts";
+import type { MatchRules } from "../rules.ts";
+import type { Call } from "../types.ts";
+import { Conversations } from "./conversations.ts";
+import type { Conversation } from "./step.ts";
+
+export interface ReadCalls {
+  parts: TrajectoryParts;
+  /** The step that each call began. */
+  stepOf: Map<Call, Step>;
+}
+
+/** What an agent's calls show of its run. */
+export function readCalls(calls: Call[], rules: MatchRules = {}): ReadCalls {
+  const conversations = new Conversations();
+  const requests: HttpCall[] = [];
+  const unreadable = new Set<string>();
+  for (const call of calls) {
+    const { request } = call;
+    const { method, url, body } = request;
+    if (call.protocol) conversations.add(call);
+    else if (call.kind === "model") unreadable.add(`${method} ${pathOf(url)}`);
+    else if (call.kind !== "tool")
+      requests.push({ method, url: url + searchOf(request), body, status: call.reply?.status || undefined });
+  }
+  const { steps, stepOf } = conversations;
+  const parts: TrajectoryParts = { steps, agents: nameAgents(conversations.all, rules), requests };
+  if (unreadable.size > 0) parts.unreadable = [...unreadable];
+  const offPolicy = calls.findIndex((call) => call.offPolicy);
+  if (offPolicy !== -1) parts.offPolicyFrom = calls.slice(0, offPolicy).filter((call) => stepOf.has(call)).length + 1;
+  return { parts, stepOf };
+}
+
+function nameAgents(all: Conversation[], rules: MatchRules): Agent[] {
+  const conversations = all.filter(({ steps }) => steps.length > 0);
+  const main = mainOf(conversations.filter(({ call, parent }) => !parent && !isOptional(call, rules)));
+  const names = new Map<Conversation, string>();
+  let unnamed = 0;
+  for (const conversation of new Set([...(main ? [main] : []), ...conversations])) {
+    const { label, parent } = conversation;
+    const isItsOwn = label !== undefined && parent?.label !== label;
+    const numbered = (): string => `${label === undefined ? "" : `${label}/`}agent-${++unnamed}`;
+    names.set(conversation, isItsOwn ? label : conversation === main ? "main" : numbered());
+  }
+
+  const agents = new Map<string, Agent>();
+  for (const [{ steps, parent, spawnedBy }, name] of names) {
+    for (const step of steps) step.agent = name;
+    if (!agents.has(name))
+      agents.set(name, { name, ...(parent && { parent: names.get(parent) }), ...(spawnedBy && { spawnedBy }) });
+  }
+  return [...agents.values()];
+}
+
+/** A title request may come first, so the main conversation is the first with tools, or else the longest. */
+function mainOf(conversations: Conversation[]): Conversation | undefined {
+  const unnamed = conversations.filter(({ label }) => label === undefined);
+  if (unnamed.length === 0) return conversations[0];
+  return (
+    unnamed.find(({ head }) => head.tools.length > 0) ?? unnamed.toSorted((a, b) => b.steps.length - a.steps.length)[0]
+  );
+}

@@ -1,0 +1,113 @@
+import { escapeRegExp } from "../../shared/text.ts";
+import { type Edit, occurrences, spansOf, withoutOverlaps } from "../edits.ts";
+import { findSecrets, REDACTED } from "../redact.ts";
+import { type Clock, DATE, EPOCH, formatOf, isNow, readClock } from "./clock.ts";
+import type { IdIndex } from "./id-index.ts";
+import { IS_DATE, IS_UUID, looksRandom, NUMBER, UUID } from "./tokens.ts";
+
+/** A span of a recorded text where this run's text may differ. */
+export interface Hole extends Edit {
+  kind: "secret" | "masked" | "clock" | "zone" | "id" | "port" | "declared";
+  /** For a declared hole: its pattern, sticky. */
+  pattern?: RegExp;
+}
+
+/** A declared pattern, ready to search a text and to match at one place. */
+export interface Declared {
+  everywhere: RegExp;
+  here: RegExp;
+}
+
+export const MOMENT = new RegExp(`${DATE}|${EPOCH}`, "g");
+/** A loopback address with a port in the range that the system hands out. */
+export const FREE_PORT = /(?:127\.0\.0\.1|localhost|\[::1\]):\d{5}(?!\d)/g;
+const MASKED = /\{\{volatile:[^{}]{1,100}\}\}/g;
+const HERE = {
+  moment: new RegExp(MOMENT.source, "y"),
+  date: new RegExp(DATE, "y"),
+  number: new RegExp(NUMBER, "y"),
+  bareNumber: /\d+(?:\.\d+)?(?:e-\d+)?/y,
+  uuid: new RegExp(UUID, "y"),
+  port: /(?:127\.0\.0\.1|localhost|\[::1\]):\d+/y,
+};
+
+/** How a cassette marks a value that the check replay saw change. */
+export function mask(value: string): string {
+  return `{{volatile:${value}}}`;
+}
+
+export function unmask(text: string): string {
+  return text.replace(MASKED, (marker) => marker.slice("{{volatile:".length, -2));
+}
+
+export function declare(pattern: RegExp | string): Declared {
+  const flags = typeof pattern === "string" ? "" : pattern.flags.replace(/[gy]/g, "");
+  return { everywhere: new RegExp(pattern, `${flags}g`), here: new RegExp(pattern, `${flags}y`) };
+}
+
+export function findHoles(text: string, declared: Declared[], ids: IdIndex, clock: Clock | undefined): Hole[] {
+  const of = (kind: Hole["kind"], spans: Edit[], pattern?: RegExp): Hole[] =>
+    spans.map((span) => ({ ...span, kind, pattern }));
+  const holes = [
+    ...declared.flatMap(({ everywhere, here }) => of("declared", spansOf(text, everywhere), here)),
+    ...of("secret", occurrences(text, REDACTED, REDACTED)),
+    ...of("masked", spansOf(text, MASKED)),
+    ...of("id", ids.find(text)),
+    ...of("port", spansOf(text, FREE_PORT)),
+  ];
+  if (!clock) return withoutOverlaps(holes);
+  const moments = spansOf(text, MOMENT).filter((span) => isNow(span.text, clock));
+  return withoutOverlaps([
+    ...holes,
+    ...of("clock", moments),
+    ...of("zone", spansOf(text, zonePattern(clock.timeZone, "g"))),
+  ]);
+}
+
+/** ICU and the system name UTC differently. */
+export function zonePattern(timeZone: string, flags: string): RegExp {
+  return new RegExp(String.raw`\b(?:${timeZone === "UTC" ? "(?:Etc/)?UTC" : escapeRegExp(timeZone)})\b`, flags);
+}
+
+/** The text that stands at `position` of this run's text in place of `hole`, if it is of the same kind. */
+export function fill(hole: Hole, current: string, position: number, next: string): string | undefined {
+  const take = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = position;
+    return pattern.exec(current)?.[0];
+  };
+  const asRecorded = current.startsWith(hole.text, position) ? hole.text : undefined;
+  const upToNext = (source: string, atEnd: string): string | undefined =>
+    take(new RegExp(`${source}${next ? `(?=${escapeRegExp(next)})` : atEnd}`, "y"));
+
+  switch (hole.kind) {
+    case "declared":
+      return take(hole.pattern!) ?? asRecorded;
+    case "port":
+      return take(HERE.port);
+    case "zone":
+      return take(zonePattern(readClock().timeZone, "y")) ?? asRecorded;
+    case "masked": {
+      const value = unmask(hole.text);
+      return asRecorded ?? take(IS_DATE.test(value) ? HERE.date : /\d$/.test(value) ? HERE.bareNumber : HERE.number);
+    }
+    case "clock": {
+      const moment = take(HERE.moment);
+      return moment && formatOf(moment) === formatOf(hole.text) && isNow(moment, readClock()) ? moment : asRecorded;
+    }
+    case "secret": {
+      // A replay may have another secret there, or none, so any one word will do.
+      const secret = findSecrets(current).find(({ start }) => start === position);
+      return (
+        asRecorded ??
+        (secret ? current.slice(position, secret.end) : upToNext(String.raw`[^\s"'\\]*?`, String.raw`(?![^\s"'\\])`))
+      );
+    }
+    case "id": {
+      if (IS_UUID.test(hole.text)) return take(HERE.uuid);
+      const { length } = hole.text;
+      const id = upToNext(String.raw`[\w-]{${Math.max(4, length - 3)},${length + 3}}`, String.raw`(?![\w-])`);
+      const isWord = id && (/^(?:undefined|null|unknown|error)$/i.test(id) || (length >= 20 && !looksRandom(id)));
+      return isWord ? undefined : id;
+    }
+  }
+}

@@ -1,0 +1,38 @@
+/** The end of a line, also in text that is itself inside a JSON string. */
+const END = String.raw`(?=\r|\n|\\[rn]|"|$)`;
+const LINE = String.raw`(?:(?!\\n)[^\n]){1,300}?`;
+const SECONDS = String.raw`\d[\d.]* ?(?:[mµn]?s|seconds?)`;
+
+/** The first group of each pattern stays, and the rest of the match is a timing. */
+const TIMINGS = [
+  // node:test
+  String.raw`(\bduration_ms:?) [\d.]+`,
+  // node:test, Jest, Mocha and Playwright. Jest and Mocha print the time only when it is long enough.
+  String.raw`([✔✖✓✕√×✘▶﹣] ${LINE}) \(${SECONDS}\)(?:${END}|(?= #))`,
+  String.raw`((?:PASS|FAIL) \S+) \(${SECONDS}\)`,
+  String.raw`(\bTime:) {2,}${SECONDS}(?:, estimated ${SECONDS})?`,
+  String.raw`(\d+ (?:passing|passed)) \(${SECONDS}\)`,
+  // Vitest
+  String.raw`([✓×❯↓] ${LINE}) \d+ms${END}`,
+  String.raw`(\bStart at) {2}\d\d:\d\d:\d\d`,
+  String.raw`(\bDuration) {2}${SECONDS}(?: \([^()\n]*\))?`,
+  // pytest, whose padding shrinks as the time grows, and unittest
+  String.raw`(?:(?<!=)=+ )?(\b(?:\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, )?)+|no tests ran) in ${SECONDS}(?: \([\d:]+\))?(?: =+)?`,
+  String.raw`(\bRan \d+ tests?) in ${SECONDS}`,
+  // go test
+  String.raw`(--- (?:PASS|FAIL|SKIP): \S+) \(${SECONDS}\)`,
+  String.raw`((?:ok|FAIL) {0,4}(?:\t|\\t)\S+?)(?:\t|\\t)(?:${SECONDS}|\(cached\))`,
+  // cargo and RSpec
+  String.raw`(filtered out; finished|target\(s\)) in ${SECONDS}`,
+  String.raw`(\bFinished) in ${SECONDS} \(files took ${SECONDS} to load\)`,
+];
+const TIMING = new RegExp(TIMINGS.join("|"), "g");
+const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|\(cached\)/;
+
+/** `text` without the timings that common test runners print. */
+export function withoutTimings(text: string): string {
+  if (!MAY_HOLD_TIMING.test(text)) return text;
+  return text.replace(TIMING, (_match, ...groups: (string | undefined)[]) =>
+    groups.find((kept) => kept !== undefined)!,
+  );
+}

@@ -1,0 +1,43 @@
+import { clearTimeout, setTimeout } from "node:timers";
+import { RetreadError } from "../shared/errors.ts";
+
+/** How long aborted work gets to end its child processes before the run goes on without it. */
+const GRACE_MS = 3000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs `work`, and aborts `controller` when its time is up. Once that is aborted, for any reason, so is the result. */
+export async function withDeadline<T>(
+  work: () => T | Promise<T>,
+  controller: AbortController,
+  seconds: number,
+  what: string,
+): Promise<T> {
+  const { signal } = controller;
+  const expire = (): void =>
+    controller.abort(
+      new RetreadError(
+        "timeout",
+        `${what} did not finish within ${seconds} s. If it needs longer, raise the case's timeoutSec.`,
+      ),
+    );
+  let timer = setTimeout(expire, Math.min(seconds * 1000, LONGEST_TIMER_MS));
+  let onAbort = (): void => undefined;
+  try {
+    signal.throwIfAborted();
+    const result = await new Promise<T>((resolve, reject) => {
+      onAbort = () => {
+        clearTimeout(timer);
+        timer = setTimeout(reject, GRACE_MS);
+      };
+      signal.addEventListener("abort", onAbort);
+      Promise.resolve(work()).then(resolve, reject);
+    });
+    signal.throwIfAborted();
+    return result;
+  } catch (error) {
+    throw signal.aborted ? signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", onAbort);
+  }
+}

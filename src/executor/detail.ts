@@ -1,0 +1,42 @@
+import { textOf } from "../cassette/decode-reply.ts";
+import type { Divergence } from "../cassette/match/explain.ts";
+import { findSecrets, redact } from "../cassette/redact.ts";
+import { mapStrings } from "../shared/json.ts";
+import { requireLazily } from "../shared/lazy.ts";
+import { shorten } from "../shared/text.ts";
+import type { Execution } from "./execution.ts";
+import type { TrialDetail } from "./types.ts";
+import type { ChangedFile } from "./workspace.ts";
+
+const LONGEST_TEXT = 20_000;
+/** A detail shorter than this is not searched for texts to cut. */
+const SMALL_DETAIL = 100_000;
+const LARGEST_DIFFED = 200_000;
+const MOST_DIFFED = 50;
+const MOST_EDITS = 2000;
+
+/** A `TrialDetail` as JSON text. */
+export function detailOf(execution: Execution | undefined, divergence: Divergence | undefined): string {
+  const { steps = [], agents = [], finalResponse = "" } = execution?.trajectory ?? {};
+  const files = (execution?.changes ?? []).map((file, index) => ({
+    path: file.path,
+    change: file.change,
+    diff: index < MOST_DIFFED ? diffOf(file) : undefined,
+  }));
+  const detail: TrialDetail = { steps, agents, finalResponse, files, divergence };
+  const text = JSON.stringify(detail);
+  if (text.length < SMALL_DETAIL && findSecrets(text).length === 0) return text;
+  return JSON.stringify(mapStrings(detail, (value) => shorten(redact(value), LONGEST_TEXT)));
+}
+
+function diffOf({ path, before, after }: ChangedFile): string | undefined {
+  const [old, now] = [before, after].map((content) =>
+    !content ? "" : content.length > LARGEST_DIFFED ? undefined : textOf(content),
+  );
+  if (old === undefined || now === undefined) return undefined;
+  // A key that spans lines would not be recognised once each line has its sign.
+  const { createTwoFilesPatch } = requireLazily<typeof import("diff")>("diff");
+  return createTwoFilesPatch(path, path, redact(old), redact(now), undefined, undefined, {
+    maxEditLength: MOST_EDITS,
+  })?.replace(/^[^]*?(?=^---)/m, "");
+}

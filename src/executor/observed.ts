@@ -1,0 +1,44 @@
+import type { Cassette } from "../cassette/types.ts";
+import { digest } from "../shared/digest.ts";
+import { canonicalJson } from "../shared/json.ts";
+import type { Execution } from "./execution.ts";
+import type { Observed } from "./types.ts";
+
+/** What the wire showed of the model and the harness. The sample is the whole recording, however much of it was served. */
+export function observedOf(
+  execution: Execution | undefined,
+  cassette: Cassette | undefined,
+  stable: (text: string) => string,
+): Observed {
+  const calls = execution?.session.calls.filter(({ kind, judge }) => kind === "model" && !judge) ?? [];
+  const heads = calls.flatMap(({ head }) => (head?.model ? head : []));
+  const recorded = cassette?.exchanges.filter(({ kind, judge }) => kind === "model" && !judge) ?? [];
+  const distinct = <T>(values: T[], text: (value: T) => string): string[] =>
+    [...new Set([...new Set(values)].map(text))].sort();
+  const digestOf = (texts: string[]): string => digest(distinct(texts, stable).join("\0"));
+  const steps = execution?.trajectory?.steps ?? [];
+  const replies = (): string =>
+    stable(JSON.stringify(steps.map(({ text, toolCalls }) => [text, toolCalls.map(({ name, args }) => [name, args])])));
+  const answered = recorded.length > 0 ? recorded : calls;
+  return {
+    models: distinct(heads, ({ model }) => model),
+    providers: distinct(
+      answered.map(({ request }) => request.url),
+      (url) => URL.parse(url)?.hostname ?? "",
+    ),
+    settings: digestOf(
+      distinct(
+        heads.map(({ settings }) => JSON.stringify(settings)),
+        (text) => canonicalJson(JSON.parse(text)),
+      ),
+    ),
+    systemPrompt: digestOf(heads.map(({ system }) => system)),
+    tools: digestOf(
+      distinct(
+        heads.flatMap(({ tools }) => tools.map(({ definition }) => definition)),
+        canonicalJson,
+      ),
+    ),
+    sample: digest(recorded.length > 0 ? recorded.map((exchange) => exchange.digest).join() : replies()),
+  };
+}

@@ -1,0 +1,128 @@
+import {
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  utimesSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { copyTree } from "../shared/copy-tree.ts";
+import { requireLazily } from "../shared/lazy.ts";
+import type { FileChange } from "../trajectory/types.ts";
+
+const IGNORED_FOLDERS = [".git", "node_modules", "__pycache__"];
+/** A larger file is compared by its size alone, since reading it whole could exhaust memory. */
+const LARGEST_FILE = 512 * 2 ** 20;
+/** Template files get this time, so that a listing is the same in every run and any write shows in the time. */
+const TEMPLATE_TIME = new Date("2020-01-01T12:00:00Z");
+
+export interface ChangedFile extends FileChange {
+  before?: Buffer;
+  after?: Buffer;
+}
+
+const realPaths = new Map<string, string>();
+
+/** The system's temporary folder, as a program in it sees its own path. */
+export function tempRoot(): string {
+  const folder = tmpdir();
+  if (!realPaths.has(folder)) realPaths.set(folder, realpathSync(folder));
+  return realPaths.get(folder)!;
+}
+
+/** A run's folder: its workspace, and whatever other folders it asks for. */
+export class Workspace {
+  readonly parent: string = mkdtempSync(join(tempRoot(), "retread-"));
+  readonly path: string = join(this.parent, "workspace");
+  /** Globs of what `changes` leaves out. */
+  readonly ignored: string[];
+  readonly #template: string | undefined;
+  readonly #ignore: string[];
+  readonly #copied = new Map<string, Stats>();
+
+  constructor(template: string | undefined, ignore: string[]) {
+    this.#template = template;
+    // As in .gitignore, a pattern with no slash holds at any depth, and a folder's holds for all that is in it.
+    this.#ignore = ignore
+      .map((glob) => glob.replace(/\/$/, ""))
+      .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`))
+      .flatMap((glob) => [glob, `${glob}/**`]);
+    this.ignored = [...IGNORED_FOLDERS.map((name) => `**/${name}/**`), ...this.#ignore];
+    if (!template) mkdirSync(this.path);
+    else {
+      copyTree(template, this.path, (path) => {
+        const file = join(this.path, path);
+        if (path.split("/").some((name) => IGNORED_FOLDERS.includes(name))) return;
+        if (!lstatSync(file).isSymbolicLink()) utimesSync(file, TEMPLATE_TIME, TEMPLATE_TIME);
+        this.#copied.set(path, lstatSync(file));
+      });
+    }
+  }
+
+  folder(name: string): string {
+    const path = join(this.parent, `${name.replace(/[^\w.-]/g, "-").replace(/^(?:workspace|\.*)$/, "$&-folder")}`);
+    mkdirSync(path, { recursive: true });
+    return path;
+  }
+
+  /** The files that now differ from the template, in order of path. */
+  changes(): ChangedFile[] {
+    const isIgnored =
+      this.#ignore.length > 0
+        ? requireLazily<typeof import("picomatch")>("picomatch")(this.#ignore, { dot: true })
+        : () => false;
+    const present = new Set(listFiles(this.path, ""));
+    const changes: ChangedFile[] = [];
+    for (const path of [...new Set([...present, ...this.#copied.keys()])].sort()) {
+      const copied = this.#copied.get(path);
+      const stats = present.has(path) ? lstatSync(join(this.path, path), { throwIfNoEntry: false }) : undefined;
+      if (isIgnored(path) || (copied && stats && isUntouched(copied, stats))) continue;
+      const before = copied && contentOf(join(this.#template!, path));
+      const after = stats && contentOf(join(this.path, path));
+      if (before && after ? before.equals(after) : !before && !after) continue;
+      changes.push({ path, change: !after ? "deleted" : before ? "modified" : "added", before, after });
+    }
+    return changes;
+  }
+
+  remove(): void {
+    try {
+      rmdirSync(this.path);
+      rmdirSync(this.parent);
+    } catch {
+      rmSync(this.parent, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+}
+
+function isUntouched(before: Stats, now: Stats): boolean {
+  return (
+    before.mtimeMs === now.mtimeMs &&
+    before.ctimeMs === now.ctimeMs &&
+    before.ino === now.ino &&
+    before.size === now.size
+  );
+}
+
+function listFiles(root: string, prefix: string): string[] {
+  if (prefix === "" && !lstatSync(root, { throwIfNoEntry: false })) return [];
+  return readdirSync(join(root, prefix), { withFileTypes: true }).flatMap((entry) => {
+    if (IGNORED_FOLDERS.includes(entry.name)) return [];
+    if (entry.isDirectory()) return listFiles(root, `${prefix}${entry.name}/`);
+    return entry.isFile() || entry.isSymbolicLink() ? [prefix + entry.name] : [];
+  });
+}
+
+/** A link is never followed: it may lead out of the workspace. */
+function contentOf(path: string): Buffer {
+  const stats = lstatSync(path);
+  if (stats.isSymbolicLink()) return Buffer.from(`link to ${readlinkSync(path)}`);
+  return stats.size > LARGEST_FILE ? Buffer.from(`${stats.size} bytes`) : readFileSync(path);
+}

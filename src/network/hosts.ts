@@ -1,0 +1,71 @@
+import { escapeRegExp } from "../shared/text.ts";
+
+/** Tracing and telemetry, which an agent's libraries send on their own. A path narrows a host that does more. */
+const TELEMETRY = [
+  "api.openai.com/v1/traces",
+  "*.smith.langchain.com",
+  "*.langfuse.com",
+  "*.ingest.sentry.io",
+  "*.ingest.us.sentry.io",
+  "*.ingest.de.sentry.io",
+  "*.i.posthog.com",
+  "app.posthog.com",
+  "api.segment.io",
+  "api.honeycomb.io",
+  "api.traceloop.com",
+  "app.phoenix.arize.com",
+  "otlp.arize.com",
+  "logfire-us.pydantic.dev",
+  "logfire-eu.pydantic.dev",
+  "statsig.anthropic.com",
+  "http-intake.logs.datadoghq.com",
+  "llmobs-intake.datadoghq.com",
+];
+/** OpenTelemetry's and the OpenAI Agents SDK's exporters, on any host. */
+const TELEMETRY_PATH = /^\/v1\/(?:traces(?:\/ingest)?|metrics|logs)$/;
+
+const patterns = new Map<string, RegExp>();
+
+/** Matches `host:port`, or `host:port/path`, for entries written as `host`, `host:port`, `*.domain` or a URL. */
+export function hostPattern(entries: string[]): RegExp {
+  const key = entries.join(" ");
+  if (!patterns.has(key))
+    patterns.set(key, new RegExp(`^(?:${entries.map(sourceOf).join("|") || "(?!)"})(?:/|$)`, "i"));
+  return patterns.get(key)!;
+}
+
+function sourceOf(entry: string): string {
+  const bare = entry
+    .trim()
+    .replace(/^\w+:\/\//, "")
+    .replace(/^::1$/, "[::1]");
+  const [, host = "", port = "*", path = ""] = /^(\[.*\]|[^:/]*)(?::(\d+|\*))?(.*?)\/?$/.exec(bare)!;
+  const isLoopback = /^(?:localhost|127\.0\.0\.1|\[::1\])$/i.test(host);
+  const name = isLoopback
+    ? String.raw`(?:localhost|127\.0\.0\.1|\[?::1\]?)`
+    : escapeRegExp(host).replaceAll("\\*", "[^/]*");
+  return `${name}:${port === "*" ? String.raw`\d+` : port}${escapeRegExp(path)}`;
+}
+
+export function addressOf(url: URL): string {
+  return `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}${url.pathname}`;
+}
+
+/** Matches what is answered locally and not stored. */
+export function ignoredPattern(ignoreHosts: string[]): RegExp {
+  return hostPattern([...TELEMETRY, ...ignoreHosts]);
+}
+
+export function isIgnored(url: URL, method: string, ignored: RegExp): boolean {
+  return (
+    ignored.test(addressOf(url)) || (method === "POST" && url.port === "4318" && TELEMETRY_PATH.test(url.pathname))
+  );
+}
+
+/** Says why a tunnel or a raw connection was refused, and how to permit it. */
+export function unrecordable(host: string, port: number): string {
+  return (
+    `A connection to ${host}:${port} was refused, because it cannot be recorded: it is a tunnel, or comes from neither ` +
+    `the global fetch nor node:http.\nTo let it through in every mode, add allowHosts: [${JSON.stringify(host)}].`
+  );
+}

@@ -1,0 +1,40 @@
+import { PLACEHOLDER_KEY } from "../cassette/redact.ts";
+import { currentNetwork } from "./context.ts";
+
+const KEY_VARIABLES = [
+  "OPENAI_API_KEY",
+  "ANTHROPIC_API_KEY",
+  "GEMINI_API_KEY",
+  "GOOGLE_API_KEY",
+  "GOOGLE_GENERATIVE_AI_API_KEY",
+  "AZURE_OPENAI_API_KEY",
+  "AZURE_API_KEY",
+  "DEEPSEEK_API_KEY",
+  "OPENROUTER_API_KEY",
+  "GROQ_API_KEY",
+  "MISTRAL_API_KEY",
+  "XAI_API_KEY",
+  "TOGETHER_API_KEY",
+  "FIREWORKS_API_KEY",
+  "COHERE_API_KEY",
+  "AI_GATEWAY_API_KEY",
+];
+
+/**
+ * Lets SDK constructors run without a key. The placeholders are inherited by `process.env`, not set on it, so a `.env`
+ * loader still sees the variables as free. In a paid run they give way to any real key, so as not to shadow it.
+ */
+export function supplyPlaceholderKeys(): void {
+  const defaults = Object.create(Object.getPrototypeOf(process.env) as object) as object;
+  const isSet = (name: string): boolean => Object.hasOwn(process.env, name);
+  for (const name of KEY_VARIABLES) {
+    // An unset secret reaches a CI job as an empty variable.
+    if (process.env[name] === "") delete process.env[name];
+    Object.defineProperty(defaults, name, {
+      get: () => (currentNetwork()?.paid && KEY_VARIABLES.some(isSet) ? undefined : PLACEHOLDER_KEY),
+      set: (value: string) =>
+        Object.defineProperty(process.env, name, { value, configurable: true, enumerable: true, writable: true }),
+    });
+  }
+  Object.setPrototypeOf(process.env, defaults);
+}

@@ -1,0 +1,82 @@
+import { brotliDecompressSync, unzipSync } from "node:zlib";
+import { noteBodyCredentials, noteHeaderCredentials, readParameters } from "../../cassette/credentials.ts";
+import { textOf } from "../../cassette/decode-reply.ts";
+import { BODY_BYTES } from "../../cassette/limits.ts";
+import type { BodyParser } from "../../cassette/match/body-parser.ts";
+import type { Call, SeenRequest } from "../../cassette/types.ts";
+import { findProtocol, fitsProtocol, looksLikeModelCall } from "../../protocols/index.ts";
+import { digest } from "../../shared/digest.ts";
+import { configError } from "../../shared/errors.ts";
+import { isObject, type Json, tryParseJson } from "../../shared/json.ts";
+import type { WireRequest } from "../types.ts";
+
+/** A provider's calls that bring no reply from a model. They cost money too, so they follow the model's mode. */
+const PROVIDER_PATH =
+  /(?:\/(?:embeddings|moderations|messages\/count_tokens|responses\/(?:input_tokens|compact)|v1\/(?:images|audio)\/\w+)|:(?:countTokens|embedContent|batchEmbedContents))$/;
+
+export type Described = Pick<Call, "kind" | "protocol" | "request" | "head">;
+
+/** Reads a request into the form in which it is stored and compared, and notes its credentials as secrets. */
+export async function describeCall(wire: WireRequest, parser: BodyParser): Promise<Described> {
+  const { method, url, headers } = wire;
+  if ((wire.body?.length ?? 0) > BODY_BYTES) {
+    throw configError(
+      `The body of ${method} ${url.pathname} is over the limit of ${BODY_BYTES / 2 ** 20} MiB. If the host is your own, list it in allowHosts.`,
+    );
+  }
+  noteHeaderCredentials(headers);
+  let protocol = findProtocol(method, url.pathname);
+  const content = await readBody(wire, (text) =>
+    protocol ? parser.parse(text, protocol.historyKey) : tryParseJson(text),
+  );
+  const json = content.encoding ? undefined : content.body;
+  if (protocol && method === "POST" && !fitsProtocol(protocol, json)) protocol = undefined;
+
+  const kind =
+    protocol || looksLikeModelCall(url, json) ? "model" : PROVIDER_PATH.test(url.pathname) ? "provider" : "http";
+  if (kind === "http") noteBodyCredentials(json);
+  const query = url.search ? readParameters(url.searchParams, kind !== "http") : {};
+  const request = {
+    method,
+    url: url.origin + url.pathname,
+    query: Object.keys(query).length > 0 ? query : undefined,
+    ...content,
+  };
+  return { kind, protocol, request, head: protocol?.readRequest(url, isObject(json) ? json : {}) };
+}
+
+async function readBody(
+  { body, headers }: WireRequest,
+  parse: (text: string) => Json | undefined,
+): Promise<Pick<SeenRequest, "encoding" | "body">> {
+  if (!body?.length) return {};
+  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding"));
+  const type = headers.get("content-type") ?? "";
+  if (/^multipart\/form-data/i.test(type)) {
+    const form = await new Response(content, { headers: { "content-type": type } }).formData().catch(() => undefined);
+    if (form) return { encoding: "multipart", body: await Promise.all([...form].map(readPart)) };
+  }
+  const text = typeof content === "string" ? content : textOf(content);
+  if (text === undefined) return { encoding: "binary", body: summarise(content as Uint8Array) };
+  const json = parse(text);
+  if (json !== undefined) return { body: json };
+  return /x-www-form-urlencoded/i.test(type)
+    ? { encoding: "form", body: readParameters(new URLSearchParams(text)) }
+    : { encoding: "text", body: text };
+}
+
+function decompress(body: Uint8Array, encoding: string | null): Uint8Array {
+  if (encoding === "gzip" || encoding === "deflate") return unzipSync(body, { maxOutputLength: BODY_BYTES });
+  return encoding === "br" ? brotliDecompressSync(body, { maxOutputLength: BODY_BYTES }) : body;
+}
+
+/** The boundary between parts is random, so the parts are compared and not the bytes. */
+async function readPart([name, value]: [string, string | File]): Promise<Json> {
+  if (typeof value === "string") return readParameters(new URLSearchParams([[name, value]]));
+  const bytes = new Uint8Array(await value.arrayBuffer());
+  return { name, filename: value.name, type: value.type, content: textOf(bytes) ?? summarise(bytes) };
+}
+
+function summarise(bytes: Uint8Array): Json {
+  return { bytes: bytes.length, digest: digest(bytes) };
+}

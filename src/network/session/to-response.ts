@@ -1,0 +1,83 @@
+import { STATUS_CODES } from "node:http";
+import type { Reply } from "../../cassette/types.ts";
+
+const NO_BODY = new Set([204, 205, 304]);
+
+export interface Delivery {
+  signal: AbortSignal | null | undefined;
+  /** Resolves when the exchange with this number has been asked for. */
+  gate?: (exchange: number) => Promise<void>;
+  /** Called when the client has read the whole body, or has stopped. */
+  onEnd: () => void;
+}
+
+/** Plays a reply as it came: frame for frame, and cut or left open if it was. */
+export async function toResponse(reply: Reply, delivery: Delivery): Promise<Response> {
+  const { status, frames, bytes, end } = reply;
+  const { signal, onEnd } = delivery;
+  signal?.throwIfAborted();
+  if (status === 0) {
+    onEnd();
+    if (end === "cut")
+      throw new TypeError("fetch failed", { cause: new Error("The connection failed when this was recorded.") });
+    return new Promise((_resolve, reject) =>
+      signal?.addEventListener("abort", () => reject(signal.reason), { once: true }),
+    );
+  }
+  // SDKs wait as long as these say before they retry. Some take 0 to mean "not given".
+  const mayRetry = status === 408 || status === 409 || status === 429 || status >= 500;
+  const headers = mayRetry ? { ...reply.headers, "retry-after-ms": "1", "retry-after": "0" } : reply.headers;
+  const init = { status, statusText: STATUS_CODES[status], headers };
+  if (!NO_BODY.has(status) && (frames.length > 1 || end)) return new Response(frameStream(reply, delivery), init);
+  onEnd();
+  return new Response(NO_BODY.has(status) ? null : (bytes ?? Buffer.from(frames[0] ?? "")), init);
+}
+
+function frameStream(
+  { frames, bytes, end, gates }: Reply,
+  { signal, gate, onEnd }: Delivery,
+): ReadableStream<Uint8Array> {
+  const waits = new Map(gates);
+  const total = bytes ? 1 : frames.length;
+  let next = 0;
+  let abort = (): void => undefined;
+  const finish = (): void => {
+    next = Infinity;
+    signal?.removeEventListener("abort", abort);
+    onEnd();
+  };
+  const send = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+    if (next < total) controller.enqueue(bytes ?? Buffer.from(frames[next]!));
+    else if (next === Infinity || end === "open") return;
+    else {
+      if (end === "cut")
+        controller.error(
+          new TypeError("terminated", { cause: new Error("The stream was cut when this was recorded.") }),
+        );
+      else controller.close();
+      finish();
+    }
+    next++;
+  };
+  return new ReadableStream(
+    {
+      start(controller) {
+        abort = () => {
+          controller.error(signal?.reason);
+          finish();
+        };
+        signal?.addEventListener("abort", abort);
+      },
+      pull: (controller) =>
+        gate && waits.has(next) ? gate(waits.get(next)!).then(() => send(controller)) : send(controller),
+      cancel: finish,
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** SDKs retry a 5xx or a network error, and give up on this at once. */
+export function refusalResponse(message: string): Response {
+  const error = { type: "retread_refusal", message: `Retread refused this request. ${message}` };
+  return Response.json({ error }, { status: 400, headers: { "x-should-retry": "false" } });
+}
