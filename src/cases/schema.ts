@@ -39,10 +39,12 @@ const runData = {
   volatile: option(patternSources, "Patterns of text that may differ from run to run."),
   dropFields: option(texts, "Body fields that are neither stored nor compared, as dotted paths."),
   optionalCalls: option(patternSources, "Patterns of side calls that a run may make or leave out."),
+  keepHeaders: option(texts, "Reply headers to store, in addition to the usual ones."),
   allowHosts: option(texts, "Hosts that are passed through and not recorded."),
   ignoreHosts: option(texts, "Hosts that are answered locally and not stored."),
   ignore: option(texts, "Globs of workspace files that are never compared."),
   checkReplay: option(z.boolean(), "Whether a new recording is replayed once, to learn its volatile values."),
+  allowProviderErrors: option(z.boolean(), "Treats a provider's error reply as part of the run, and not as an outage."),
   allowUnknownTools: option(
     z.union([z.boolean(), texts], "must be true, false or a list of tool names"),
     "Lets the model call tools that the harness does not have: all of them, or those named.",

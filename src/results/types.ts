@@ -25,6 +25,10 @@ export interface BaselineComparison {
   /** One line for each thing that differs. */
   differences: string[];
   attribution?: Attribution;
+  /** The parts of the fingerprint that differ from the baseline's. */
+  moved?: (keyof Fingerprint)[];
+  /** Why the two results may not be comparable. */
+  caveats?: string[];
   /** What the baseline holds for each trial, when something differs. */
   before?: (Behaviour | undefined)[];
 }

@@ -1,6 +1,9 @@
 import type {} from "vitest";
+import type { Executor, RunPlan, Selection } from "../cases/types.ts";
 import type { Mode, RunSettings } from "../executor/types.ts";
-import type { Report } from "../results/types.ts";
+import type { BaselineRules } from "../results/baselines/check-baseline.ts";
+import type { Timing } from "../results/time-trial.ts";
+import type { CaseResult, Report } from "../results/types.ts";
 
 /** What the CLI and the SDK ask of one run, as `provide.retreadRequest`. It outranks the environment and the options. */
 export interface RunRequest {
@@ -17,6 +20,8 @@ export interface RunRequest {
   maxCostUsd?: number;
   /** Leaves out the terminal summary and the progress lines. */
   quiet?: boolean;
+  /** Times each case's harness, and writes no report and no baseline. */
+  bench?: { timeMs: number };
 }
 
 /** A reporter that wants the run's report. */
@@ -35,19 +40,35 @@ export interface CaseListing {
   live: boolean;
   /** Absolute. Empty for an ablation, which has no recording of its own. */
   cassettes: string[];
+  /** The log that the case replays, absolute. */
+  log?: string;
   /** False when a filter or the shard leaves the case out. */
   selected: boolean;
   /** Why the case is invalid. */
   problem?: string;
 }
 
+/** How a file was run, which a merge of shards has no other way to know. */
+export type RunStamp = Omit<BaselineRules, "tolerances"> & Pick<Selection, "shard">;
+
 declare module "vitest" {
+  interface TestContext {
+    /** Supplied in the `agentEvals()` project. */
+    executor: Executor;
+  }
   interface ProvidedContext {
     retreadRequest?: RunRequest;
     /** In a project that `agentEvals()` made. */
     retreadSettings?: RunSettings;
+    retreadPlan?: RunPlan;
   }
   interface TaskMeta {
     retreadCase?: CaseListing;
+    retreadResults?: CaseResult[];
+    /** Harness sources that no module imports, absolute. */
+    retreadWatched?: string[];
+    retreadTiming?: Timing;
+    /** On a file. */
+    retreadRun?: RunStamp;
   }
 }

@@ -1,0 +1,65 @@
+import type { RunOptions } from "../executor/types.ts";
+import type { AnyHarness } from "../harness/types.ts";
+import { configError, type RetreadError } from "../shared/errors.ts";
+import { problemsOf } from "./problems.ts";
+import { didYouMean } from "./suggest.ts";
+import type { CaseOptions, Check, PlannedCase } from "./types.ts";
+
+/** Checks a case, and gives one plan for each variant. An ablation comes after the variant that it replays. */
+export function planCase(id: string, given: CaseOptions, check: Check | undefined): PlannedCase[] {
+  const problems = problemsOf("case", given);
+  if (check !== undefined && typeof check !== "function") problems.push("The check must be a function.");
+  if (problems.length > 0) throw invalid(id, problems);
+
+  const { harness, recordingOf, description, tags, mode, trials, minPassRate, programmaticCollect, ...rest } = given;
+  const { retry: _forTheRunner, ...options } = rest;
+  const variants = variantsOf(harness);
+  const names = variants.flatMap(([name]) => name ?? []);
+  const live = mode === "live" || mode === "real-llm";
+  problems.push(...missingHarness(given));
+  if (recordingOf !== undefined && !names.includes(recordingOf)) {
+    problems.push(
+      `recordingOf: "${recordingOf}" is not a variant in the harness table.${didYouMean(recordingOf, names)}`,
+    );
+  }
+  if (recordingOf !== undefined && live) problems.push("recordingOf: a live case has no recording to replay.");
+  if (problems.length > 0) throw invalid(id, problems);
+
+  return variants
+    .sort(([a], [b]) => Number(b === recordingOf) - Number(a === recordingOf))
+    .map(([variant, variantHarness]) => ({
+      id,
+      variant,
+      recordingOf: variant === recordingOf ? undefined : recordingOf,
+      description,
+      tags: tags ?? [],
+      trials: trials ?? 1,
+      minPassRate: minPassRate ?? 1,
+      live,
+      programmaticCollect,
+      options: { ...options, harness: variantHarness },
+      check,
+    }));
+}
+
+/** The plan of one `executor.run`. */
+export function planRun(id: string, options: RunOptions, tags: string[]): PlannedCase {
+  const problems = problemsOf("run", options);
+  if (problems.length === 0) problems.push(...missingHarness(options));
+  if (problems.length > 0) throw invalid(id, problems);
+  return { id, tags, trials: 1, minPassRate: 1, live: false, options };
+}
+
+function variantsOf(harness: CaseOptions["harness"]): [string | undefined, AnyHarness | undefined][] {
+  const isTable = harness !== undefined && typeof harness.run !== "function";
+  return isTable ? Object.entries(harness) : [[undefined, harness as AnyHarness | undefined]];
+}
+
+function missingHarness({ harness, replay }: CaseOptions): string[] {
+  return harness || replay ? [] : ["harness: is missing. Give a harness, or `replay: { log }` to check a log."];
+}
+
+function invalid(id: string, problems: string[]): RetreadError {
+  const list = problems.length === 1 ? ` ${problems[0]}` : problems.map((problem) => `\n- ${problem}`).join("");
+  return configError(`The case "${id}" is invalid:${list}`);
+}

@@ -1,0 +1,114 @@
+import type { RunOptions, RunSettings, Spending } from "../executor/types.ts";
+import type { AnyHarness } from "../harness/types.ts";
+import type { Tolerances } from "../results/baselines/differences.ts";
+import type { Gate } from "../results/exit-code.ts";
+import type { Trajectory } from "../trajectory/types.ts";
+import type { Collected } from "../verify/collect-results.ts";
+import type { ProgrammaticCollect } from "../verify/programmatic-collect.ts";
+
+/** What `benchCase` takes. Paths are relative to the case file. */
+export interface CaseOptions<Result = unknown> extends Omit<RunOptions, "harness"> {
+  /** One harness, or a table of named variants that each run the case. */
+  harness?: AnyHarness | Record<string, AnyHarness>;
+  /** The variant whose recording the other variants replay, as ablations. Without it each has its own. */
+  recordingOf?: string;
+  description?: string;
+  tags?: string[];
+  /** A `live` case (also spelled `real-llm`) is never replayed: it is skipped unless the run is live. */
+  mode?: "replay" | "live" | "real-llm";
+  /** How often the case runs, each time with its own recording. Default 1. */
+  trials?: number;
+  /** The share of trials that must pass. Default 1. */
+  minPassRate?: number;
+  /** How often a failed case is run again. A pass on retry is flaky. */
+  retry?: number;
+  /** Gathers sub-agents' result files from the workspace, and hands them to the check as `collected`. */
+  programmaticCollect?: true | string | ProgrammaticCollect<Result>;
+}
+
+export interface CheckContext<Result = unknown> {
+  trajectory: Trajectory;
+  /** Counts from 0. */
+  trial: number;
+  /** The variant's name, when the case has a table of harnesses. */
+  variant?: string;
+  /** Needs the `programmaticCollect` option. */
+  readonly collected: Collected<Result>;
+}
+
+/** Runs once per trial. It fails the trial by throwing, as `expect` and `verify` do. */
+export type Check<Result = unknown> = (context: CheckContext<Result>) => unknown;
+
+/** Runs harnesses for a test. Each run has its own workspace, cassette and baseline entry. */
+export interface Executor {
+  /** The run's id is the test's name, and for later runs in the same test `name #2`, `name #3` and so on. */
+  run(options: RunOptions): Promise<Trajectory>;
+}
+
+/** One case, or one variant of a case, ready to run. */
+export interface PlannedCase extends Pick<CaseOptions, "description" | "recordingOf" | "programmaticCollect"> {
+  id: string;
+  variant?: string;
+  tags: string[];
+  trials: number;
+  minPassRate: number;
+  live: boolean;
+  options: RunOptions;
+  check?: Check;
+}
+
+/** What holds for every case of one run. Plain JSON, so that it can travel to a worker. */
+export interface RunPlan extends Gate {
+  /** Unique to the run. */
+  id: string;
+  settings: RunSettings;
+  tolerances: Tolerances;
+  limits: { maxConcurrency?: number; maxTokens?: number; maxCostUsd?: number };
+  /** Present in paid modes. */
+  paid?: { ledger: string; journal: string };
+  resume: boolean;
+  selection: Selection;
+  /** Times each case's harness under replay, for about this long. */
+  bench?: { timeMs: number };
+}
+
+/** Which cases run, beside Vitest's own filters. */
+export interface Selection {
+  ids?: string[];
+  tags?: string[];
+  shard?: { index: number; count: number };
+  /** For a rerun in watch mode: the names of the tests to run, by case file. A file that is not listed runs whole. */
+  only?: Record<string, string[]>;
+  /** No case runs, because one is known to be invalid. */
+  none?: boolean;
+}
+
+/** The source files that a harness is made of. */
+export interface HarnessSources {
+  files: string[];
+  /** The folders of the packages that those files import. */
+  packages: string[];
+  /** The harness is defined in the case file itself. */
+  inline: boolean;
+}
+
+/** What one attempt at one test needs from the test runner. */
+export interface TestHost {
+  plan: RunPlan;
+  update: "all" | "new" | "none";
+  /** The case file, absolute. */
+  file: string;
+  name: string;
+  tags: string[];
+  /** A command that runs just this test. */
+  command: string;
+  isRetry: boolean;
+  signal: AbortSignal;
+  spending?: Spending;
+  announce(message: string): void;
+  sourcesOf(harness: AnyHarness): HarnessSources;
+  /** Takes out of the test the failures that were noted without a throw, as by `expect.soft`. */
+  takeSoftErrors(): unknown[];
+  /** Computes a value once for each key, in this worker and run. */
+  once<T>(key: string, compute: () => T): T;
+}

@@ -1,0 +1,51 @@
+import { attribute, movedParts } from "../fingerprint.ts";
+import type { BaselineComparison } from "../types.ts";
+import {
+  behaviourDifferences,
+  metricDifferences,
+  scoreShift,
+  type Tolerances,
+  verdictDifferences,
+} from "./differences.ts";
+import { type BaselineEntry, behaviourOf } from "./entry.ts";
+
+export interface CompareRules {
+  /** Without them, every step and token count must be the same. With them, outcomes and totals are compared. */
+  tolerances?: Tolerances;
+  /** Whether a lower score is a regression although the outcome is the same. */
+  scoreRegresses: boolean;
+}
+
+export function compareEntries(before: BaselineEntry, after: BaselineEntry, rules: CompareRules): BaselineComparison {
+  const { tolerances } = rules;
+  const behaviour = behaviourDifferences(before, after);
+  const differences = [
+    ...verdictDifferences(before, after, tolerances?.score ?? 0),
+    ...(tolerances ? metricDifferences(before, after, tolerances) : behaviour),
+  ];
+  const moved = before.fingerprint && after.fingerprint ? movedParts(before.fingerprint, after.fingerprint) : [];
+  const caveats = [
+    ...(moved.includes("environment") ? ["another Node version, system, Retread version or seed"] : []),
+    ...(after.score !== undefined && before.scripted !== after.scripted ? ["a scripted model on one side only"] : []),
+    ...(before.trials.length === after.trials.length ? [] : ["another number of trials"]),
+  ];
+  if (differences.length === 0) {
+    return { state: "same", accepted: false, differences, caveats: tolerances ? caveats : undefined };
+  }
+  const hasDiverged = after.score === undefined;
+  return {
+    state: stateOf(before, after, rules),
+    accepted: false,
+    differences,
+    attribution: attribute(moved, hasDiverged || behaviour.length > 0),
+    moved,
+    caveats,
+    before: before.trials.map(behaviourOf),
+  };
+}
+
+function stateOf(before: BaselineEntry, after: BaselineEntry, rules: CompareRules): BaselineComparison["state"] {
+  if (before.outcome !== after.outcome) return after.outcome === "passed" ? "improvement" : "regression";
+  const shift = rules.scoreRegresses ? scoreShift(before, after, rules.tolerances?.score ?? 0) : 0;
+  return shift === 0 ? "changed" : shift > 0 ? "improvement" : "regression";
+}

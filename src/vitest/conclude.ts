@@ -1,0 +1,173 @@
+import { basename } from "node:path";
+import type { Reporter, SerializedError, TestModule, TestProject, Vitest } from "vitest/node";
+import type { RunPlan } from "../cases/types.ts";
+import { terminalSummary } from "../report/terminal.ts";
+import { writeReports } from "../report/write-reports.ts";
+import { findOrphans, missingFromNamed, type Settled, settleSnapshots } from "../results/baselines/settle.ts";
+import { writeRunMeta } from "../results/run-meta.ts";
+import { summarize } from "../results/summarize.ts";
+import type { CaseResult, Report } from "../results/types.ts";
+import { messageOf } from "../shared/errors.ts";
+import { count } from "../shared/text.ts";
+import { costOf } from "../trajectory/prices.ts";
+import { gather, type Gathered, unhandled } from "./gather.ts";
+import { requestOf, shardName } from "./run-plan.ts";
+import type { ReportListener, RunStamp } from "./types.ts";
+
+export interface EndedRun {
+  project: TestProject;
+  plan: RunPlan;
+  /** Of every project. */
+  modules: readonly TestModule[];
+  unhandledErrors: readonly SerializedError[];
+  wasInterrupted: boolean;
+  startedAt: Date;
+  warnings: string[];
+  shardProblems: string[];
+  yamlProblems: { file: string; message: string }[];
+}
+
+const EXIT_CODE_PRECEDENCE = [2, 3, 1, 4];
+const MACHINE_READABLE = new Set(["json", "junit", "tap", "tap-flat"]);
+
+/** Settles the baselines of a finished run, writes and prints its report, and sets the exit code. */
+export async function conclude(run: EndedRun): Promise<void> {
+  const { project, plan, startedAt } = run;
+  const { vitest } = project;
+  const { settings } = plan;
+  const report = await reportOf(run);
+  if (!report) return;
+
+  try {
+    if (!plan.bench) {
+      const shard = shardName(plan.selection.shard);
+      writeRunMeta(settings, report, { vitestVersion: vitest.version, startedAt, shard });
+      await writeReports(report, settings.outputDir, settings.root);
+    }
+  } catch (error) {
+    const message = `The reports were not written to ${settings.outputDir}: ${messageOf(error)}`;
+    report.summary.errors.push({ failureClass: "inconclusive", message });
+    report.summary.exitCode = gravest([report.summary.exitCode, 3]);
+  }
+  if (!requestOf(project).quiet) print(vitest, `${terminalSummary(report)}\n`);
+  for (const reporter of Reflect.get(vitest, "reporters") as (Reporter & ReportListener)[]) {
+    reporter.onRetreadReport?.(report);
+  }
+  if (!vitest.config.watch && report.summary.exitCode !== 0) {
+    process.exitCode = gravest([report.summary.exitCode, Number(process.exitCode)]);
+  }
+}
+
+/** Missing when the run was one of other tests, whose filters left every case out. */
+async function reportOf(run: EndedRun): Promise<Report | undefined> {
+  const { project, plan } = run;
+  const { root, seed, prices } = plan.settings;
+  const own = run.modules.filter((module) => module.project === project);
+  const gathered = gather(own, root, run.wasInterrupted);
+  const { cases } = gathered;
+  const failureClass = "bad-configuration" as const;
+  const errors = [
+    ...run.yamlProblems.map(({ file, message }) => ({ file, failureClass, message })),
+    ...gathered.errors.filter((error) => !run.yamlProblems.some(({ file }) => file === error.file)),
+    // An error with a file withholds the rates, which would be those of a part of the run.
+    ...run.shardProblems.map((message) => ({
+      file: basename(project.vitest.config.mergeReports!),
+      failureClass,
+      message,
+    })),
+    ...ownUnhandledErrors(run, own).map(unhandled),
+  ];
+  const hasRun = (module: TestModule): boolean => ["passed", "failed"].some((state) => hasTest(module, state));
+  const othersRan = run.modules.some((module) => module.project !== project && hasRun(module));
+  if (othersRan && cases.length === 0 && errors.length === 0 && !own.some(hasRun)) return undefined;
+
+  const stamp = stampOf(run, own);
+  const settled = await settle(run, gathered, stamp, own);
+  // The `u` key reruns only failed files and those listed here.
+  project.vitest.snapshot.summary.uncheckedKeysByFile.push(
+    ...settled.outdated.map((filePath) => ({ filePath, keys: [] })),
+  );
+  for (const result of cases) result.costUsd = costOfCase(result, prices);
+  const summary = summarize(cases, {
+    ...stamp,
+    seed,
+    errors: [...errors, ...settled.errors],
+    missing: settled.missing,
+    warnings: [...run.warnings, ...settled.warnings, ...comparabilityWarnings(cases)],
+    mayBeEmpty: mayBeEmpty(run, own) || run.modules.some(hasRun),
+  });
+  if (run.wasInterrupted) summary.warnings.push("The run was stopped early, so some cases did not run.");
+  if (run.wasInterrupted) summary.exitCode = gravest([summary.exitCode, 1]);
+  return { summary, cases };
+}
+
+function hasTest(module: TestModule, state: string): boolean {
+  return !module.children.allTests(state as "passed").next().done;
+}
+
+/** A shard may hold none of the cases. `--changed` and `--passWithNoTests` may find no file. */
+function mayBeEmpty({ plan, project }: EndedRun, own: readonly TestModule[]): boolean {
+  return own.length === 0 ? !plan.selection.shard && project.vitest.config.passWithNoTests : !!plan.selection.shard;
+}
+
+function stampOf({ plan, project }: EndedRun, own: readonly TestModule[]): RunStamp {
+  const { gate, baseline, settings } = plan;
+  const update = project.vitest.snapshot.options.updateSnapshot;
+  const stamp = own.find((module) => module.meta().retreadRun)?.meta().retreadRun;
+  return stamp ?? { mode: settings.mode, gate, baseline, update };
+}
+
+async function settle(
+  run: EndedRun,
+  gathered: Gathered,
+  stamp: RunStamp,
+  own: readonly TestModule[],
+): Promise<Settled> {
+  const { project, plan } = run;
+  const finished = { ...gathered, root: plan.settings.root };
+  const untouched = { missing: [], warnings: [], errors: [], outdated: [] };
+  if (plan.bench) return untouched;
+  if (stamp.baseline !== undefined) return { ...untouched, missing: missingFromNamed(finished, stamp.baseline) };
+
+  const { testFiles } = await project.globTestFiles();
+  const isWhole = own.length > 0 && own.length >= testFiles.length;
+  const orphans = isWhole ? await findOrphans(finished.root, project.config.exclude) : [];
+  const settled = await settleSnapshots(finished, { orphans, removeObsolete: stamp.update === "all" });
+  if (stamp.update !== "all" && project.vitest.snapshot.options.updateSnapshot === "all") {
+    settled.warnings.push(
+      "-u has no effect on a merge. Give it to the shards, and the merge writes what they accepted.",
+    );
+  }
+  return settled;
+}
+
+function ownUnhandledErrors({ unhandledErrors, modules, project }: EndedRun, own: TestModule[]): SerializedError[] {
+  if (project.vitest.config.dangerouslyIgnoreUnhandledErrors) return [];
+  const isAlone = own.length === modules.length;
+  return unhandledErrors.filter((error) => isAlone || own.some(({ moduleId }) => moduleId === error.VITEST_TEST_PATH));
+}
+
+function costOfCase({ trials }: CaseResult, prices: RunPlan["settings"]["prices"]): number | undefined {
+  const costs = trials.map(({ usage }) => usage && costOf(usage, prices));
+  const isKnown = costs.length > 0 && costs.every((cost) => cost !== undefined);
+  return isKnown ? costs.reduce((sum, cost) => sum + cost) : undefined;
+}
+
+function comparabilityWarnings(cases: readonly CaseResult[]): string[] {
+  const caveats = cases.flatMap(({ baseline }) => baseline?.caveats ?? []);
+  return [...new Set(caveats)].map((caveat) => {
+    const affected = count(caveats.filter((each) => each === caveat).length, "case");
+    return `The run and its baseline are not comparable in full, for ${affected}: ${caveat}.`;
+  });
+}
+
+function gravest(codes: number[]): number {
+  return EXIT_CODE_PRECEDENCE.find((code) => codes.includes(code)) ?? 0;
+}
+
+/** A reporter that writes a document to standard output must have it to itself. */
+function print({ config, logger }: Vitest, text: string): void {
+  const isTaken = config.reporters.some((reporter) => Array.isArray(reporter) && MACHINE_READABLE.has(reporter[0]));
+  if (isTaken) logger.error(text);
+  else logger.log(text);
+}

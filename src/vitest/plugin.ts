@@ -1,0 +1,60 @@
+import type { Plugin } from "vitest/config";
+import type { Vitest, VitestPluginContext } from "vitest/node";
+import { retreadVersion } from "../results/fingerprint.ts";
+import { configError, messageOf } from "../shared/errors.ts";
+import { escapeRegExp } from "../shared/text.ts";
+import { distFolder } from "./dist-folder.ts";
+import type { AgentEvalsOptions } from "./options.ts";
+import { RetreadReporter } from "./reporter.ts";
+import { shardByCase } from "./shards.ts";
+
+const RUNNER = `${distFolder}src/vitest/runner.js`;
+const outputDirs = new WeakMap<Vitest["config"], Set<string>>();
+
+/** Installs the runner in the project, and adds the reporter to the user's own. */
+export function retreadPlugin(options: AgentEvalsOptions): Plugin {
+  return {
+    name: "retread",
+    config({ test }) {
+      // Left to Node, the package is one instance for the runner and the tests, also when it is linked.
+      const external = [new RegExp(`^${escapeRegExp(distFolder)}`)];
+      const inline = test?.server?.deps?.inline === true ? undefined : [new RegExp(`^${escapeRegExp(RUNNER)}`)];
+      return { test: { runner: RUNNER, server: { deps: { external, inline } } } };
+    },
+    configureVitest(context) {
+      const { vitest, project } = context;
+      defineCacheKey(context);
+      try {
+        const reporter = new RetreadReporter(project, options);
+        claimOutputDir(vitest, reporter.outputDir);
+        vitest.config.reporters.push(reporter);
+      } catch (error) {
+        refuseToStart(messageOf(error));
+      }
+      if (vitest.config.shard) shardByCase(project);
+    },
+  };
+}
+
+/** Vitest keeps an exit code that is already set when it fails to start. */
+export function refuseToStart(message: string): never {
+  process.exitCode = 2;
+  const error = configError(message);
+  error.stack = `${error.name}: ${message}`;
+  throw error;
+}
+
+/** Vitest 5 keeps transformed files on disk, and what a YAML file compiles to depends on this package's version. */
+function defineCacheKey(context: VitestPluginContext): void {
+  type Define = (key: () => string) => void;
+  const hooks = context as { defineCacheKeyGenerator?: Define; experimental_defineCacheKeyGenerator?: Define };
+  (hooks.defineCacheKeyGenerator ?? hooks.experimental_defineCacheKeyGenerator)?.(() => `retread@${retreadVersion}`);
+}
+
+function claimOutputDir({ config }: Vitest, folder: string): void {
+  const claimed = outputDirs.get(config) ?? new Set();
+  if (claimed.has(folder)) {
+    throw configError(`Two agentEvals() projects would write their reports to ${folder}. Give each its own outputDir.`);
+  }
+  outputDirs.set(config, claimed.add(folder));
+}

@@ -1,0 +1,109 @@
+import { rmSync } from "node:fs";
+import type { Reporter, SerializedError, TestCase, TestModule, TestProject, TestSpecification } from "vitest/node";
+import type { RunPlan } from "../cases/types.ts";
+import { surveyYamlCases } from "../cases/yaml/plugin.ts";
+import { isPaid } from "../executor/mode.ts";
+import { readNamedBaseline } from "../results/named-baselines.ts";
+import type { AgentEvalsOptions } from "./options.ts";
+import { Progress } from "./progress.ts";
+import { planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
+import { joinShards } from "./shards.ts";
+import { CaseWatcher } from "./watch.ts";
+
+/** Kept on the process, because saving the configuration makes a new reporter. */
+const HAS_RUN = Symbol.for("retread.watch-has-run");
+
+/** Plans each run of one project, and concludes it: baselines, reports and the exit code. */
+export class RetreadReporter implements Reporter {
+  readonly #project: TestProject;
+  readonly #asked: RunPlan;
+  readonly #watcher?: CaseWatcher;
+  #plan: RunPlan;
+  #startedAt = new Date();
+  #warnings: string[] = [];
+  #shardProblems: string[] = [];
+  #yamlProblems: { file: string; message: string }[] = [];
+  #progress?: Progress;
+
+  constructor(project: TestProject, options: AgentEvalsOptions) {
+    this.#project = project;
+    this.#asked = planRun(project, options);
+    const { baseline, settings } = this.#asked;
+    if (baseline !== undefined) readNamedBaseline(settings.root, baseline);
+    if (project.vitest.config.watch) this.#watcher = new CaseWatcher(project);
+    // Listing the cases starts no run, and loads the files all the same.
+    this.#plan = withoutPaying(this.#asked);
+    project.provide("retreadPlan", this.#plan);
+    project.provide("retreadSettings", settings);
+  }
+
+  get outputDir(): string {
+    return this.#asked.settings.outputDir;
+  }
+
+  onInit(): void {
+    const { blobs } = this.#project.vitest.state;
+    if (blobs) this.#shardProblems = joinShards(blobs.files, this.#project.name);
+  }
+
+  async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
+    const { vitest } = this.#project;
+    const { mode } = this.#asked.settings;
+    const isUpdate = vitest.snapshot.options.updateSnapshot === "all";
+    const isRerun = vitest.config.watch && Reflect.has(globalThis, HAS_RUN);
+    if (vitest.config.watch) Reflect.set(globalThis, HAS_RUN, true);
+    const files = specifications.filter(({ project }) => project === this.#project).map(({ moduleId }) => moduleId);
+    const hasCases = files.length > 0 && !vitest.config.mergeReports;
+
+    this.#startedAt = new Date();
+    this.#warnings = [];
+    if (isPaid(mode) && isRerun) this.#warnings.push(`This rerun replayed: ${mode} mode holds for the first run only.`);
+    else if (isPaid(mode) && isUpdate && hasCases) {
+      this.#warnings.push(`This run replayed, because -u never reaches a provider. Use ${mode} mode first, then -u.`);
+    }
+    const plan = isUpdate || isRerun || !hasCases ? withoutPaying(this.#asked) : this.#asked;
+    const only = this.#watcher?.startRun(plan.settings);
+    const id = `${plan.id}-${this.#startedAt.getTime()}`;
+    this.#yamlProblems = (await surveyYamlCases(files, plan.settings.root)).problems;
+    const none = this.#yamlProblems.length > 0;
+    this.#plan = await withPaidState({ ...plan, id, selection: { ...plan.selection, only, none } });
+    this.#project.provide("retreadPlan", this.#plan);
+    const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;
+    this.#progress = showsProgress ? new Progress((line) => vitest.logger.error(line)) : undefined;
+    // Loads while the workers start.
+    if (hasCases) void import("./conclude.ts");
+  }
+
+  onTestModuleCollected(module: TestModule): void {
+    if (module.project === this.#project) this.#progress?.add(module);
+  }
+
+  onTestCaseResult(test: TestCase): void {
+    if (test.project !== this.#project) return;
+    this.#progress?.finish(test);
+    this.#watcher?.note(test);
+  }
+
+  async onTestRunEnd(
+    modules: readonly TestModule[],
+    errors: readonly SerializedError[],
+    reason: string,
+  ): Promise<void> {
+    const plan = this.#plan;
+    this.#watcher?.endRun();
+    if (plan.paid) rmSync(plan.paid.ledger, { force: true });
+    if (modules.length > 0 && !modules.some(({ project }) => project === this.#project)) return;
+    const { conclude } = await import("./conclude.ts");
+    await conclude({
+      project: this.#project,
+      plan,
+      modules,
+      unhandledErrors: errors,
+      wasInterrupted: reason === "interrupted",
+      startedAt: this.#startedAt,
+      warnings: this.#warnings,
+      shardProblems: this.#shardProblems,
+      yamlProblems: this.#yamlProblems,
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { join, resolve } from "node:path";
+import type { TestProject } from "vitest/node";
+import type { RunPlan } from "../cases/types.ts";
+import { isPaid, readModes } from "../executor/mode.ts";
+import { defaultSettings } from "../executor/settings.ts";
+import { DEFAULT_TOLERANCES } from "../results/baselines/differences.ts";
+import { configError } from "../shared/errors.ts";
+import type { AgentEvalsOptions } from "./options.ts";
+import type { RunRequest } from "./types.ts";
+
+export function requestOf({ vitest }: TestProject): RunRequest {
+  return vitest.config.provide?.retreadRequest ?? {};
+}
+
+/** The run that was asked for: by the request, or else the environment, or else the options. */
+export function planRun(project: TestProject, options: AgentEvalsOptions): RunPlan {
+  const request = requestOf(project);
+  const { root } = project.config;
+  const defaults = defaultSettings(root);
+  const { mode, http } = readModes(process.env);
+  const { score, tokens, toolCalls } = options.tolerances ?? {};
+  return {
+    id: randomUUID(),
+    settings: {
+      root,
+      mode: request.mode ?? mode,
+      http,
+      cassettesDir: resolve(root, options.cassettesDir ?? defaults.cassettesDir),
+      outputDir: resolve(root, options.outputDir ?? defaults.outputDir),
+      seed: options.seed ?? defaults.seed,
+      checkReplay: options.checkReplay ?? defaults.checkReplay,
+      providerRetries: options.providerRetries ?? defaults.providerRetries,
+      allowHosts: options.allowHosts ?? defaults.allowHosts,
+      ignoreHosts: options.ignoreHosts ?? defaults.ignoreHosts,
+      ignore: options.ignore ?? defaults.ignore,
+      prices: options.prices ?? defaults.prices,
+      minVerification: options.minVerification,
+    },
+    gate: request.gate ?? options.gate,
+    baseline: request.baseline ?? (process.env.RETREAD_BASELINE?.trim() || undefined),
+    tolerances: {
+      score: score ?? DEFAULT_TOLERANCES.score,
+      tokens: tokens ?? DEFAULT_TOLERANCES.tokens,
+      toolCalls: toolCalls ?? DEFAULT_TOLERANCES.toolCalls,
+    },
+    limits: {
+      maxConcurrency: request.maxConcurrency ?? options.maxConcurrency,
+      maxTokens: request.maxTokens ?? options.maxTokens,
+      maxCostUsd: request.maxCostUsd ?? options.maxCostUsd,
+    },
+    resume: request.resume ?? readResume(),
+    selection: { ids: request.ids, tags: request.tags, shard: project.vitest.config.shard },
+    bench: request.bench,
+  };
+}
+
+/** The same run, made unable to reach a provider or to record. */
+export function withoutPaying(plan: RunPlan): RunPlan {
+  const { mode, http } = plan.settings;
+  const settings = { mode: isPaid(mode) ? "replay" : mode, http: http === "record" ? undefined : http } as const;
+  return { ...plan, settings: { ...plan.settings, ...settings } };
+}
+
+/** Starts what the workers of a paid run share: the journal for `--resume`, and the ledger of its spending. */
+export async function withPaidState(plan: RunPlan): Promise<RunPlan> {
+  const { settings, selection, resume } = plan;
+  if (!isPaid(settings.mode)) return plan;
+  const { startJournal } = await import("../results/journal.ts");
+  const journal = startJournal(settings.outputDir, { resume, shard: shardName(selection.shard) });
+  return { ...plan, paid: { journal, ledger: join(settings.outputDir, "spending", plan.id) } };
+}
+
+export function shardName(shard: RunPlan["selection"]["shard"]): string | undefined {
+  return shard && `${shard.index}/${shard.count}`;
+}
+
+/** A value that was misread as "no" would pay for everything again. */
+function readResume(): boolean {
+  const value = process.env.RETREAD_RESUME?.trim() ?? "";
+  if (/^(?:1|true|0|false|)$/i.test(value)) return /^(?:1|true)$/i.test(value);
+  throw configError(
+    `RETREAD_RESUME is ${JSON.stringify(value)}. Use 1 to resume the last paid run, or leave it unset.`,
+  );
+}

@@ -1,0 +1,50 @@
+import { relative } from "node:path";
+import type { RunnerTestCase } from "vitest";
+import type { TestHost } from "../cases/types.ts";
+import type { Spending } from "../executor/types.ts";
+import { escapeRegExp, shellWord } from "../shared/text.ts";
+import { harnessSources } from "./harness-sources.ts";
+import type { Worker } from "./worker.ts";
+
+export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<TestHost> {
+  const { plan, update, once } = worker;
+  const file = test.file.filepath;
+  const earlierErrors = test.result?.errors?.length ?? 0;
+  return {
+    plan,
+    update,
+    once,
+    file,
+    name: test.fullTestName,
+    tags: test.tags ?? [],
+    command: commandFor(test, worker),
+    isRetry: (test.result?.retryCount ?? 0) > 0,
+    signal: test.context.signal,
+    spending: await once("spending", () => spendingOf(worker)),
+    announce: (message) => console.log(message),
+    sourcesOf: (harness) => harnessSources(harness, file, worker),
+    takeSoftErrors() {
+      const result = test.result!;
+      const taken = result.errors?.splice(earlierErrors) ?? [];
+      if (taken.length > 0 && earlierErrors === 0) result.errors = undefined;
+      if (taken.length > 0) result.state = "run";
+      return taken.map((error) => Object.assign(new Error(error.message), error));
+    },
+  };
+}
+
+async function spendingOf({ plan }: Worker): Promise<Spending | undefined> {
+  if (!plan.paid) return undefined;
+  const { createSpending } = await import("../results/spending.ts");
+  return createSpending({ ...plan.limits, ledger: plan.paid.ledger, prices: plan.settings.prices });
+}
+
+/** The pattern is anchored, because a command that records must not also pay for `fix-sum-2`. */
+function commandFor(test: RunnerTestCase, { project, once }: Worker): string {
+  const { filepath } = test.file;
+  const start = once(`command\0${filepath}`, () => {
+    return `vitest run --project ${shellWord(project)} ${shellWord(relative(process.cwd(), filepath))}`;
+  });
+  const name = escapeRegExp(test.name);
+  return `${start} -t ${shellWord(test.name === test.fullTestName ? `^${name}$` : ` ${name}$`)}`;
+}

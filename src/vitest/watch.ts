@@ -1,0 +1,89 @@
+import { statSync } from "node:fs";
+import { dirname, resolve, sep } from "node:path";
+import type { TestCase, TestProject } from "vitest/node";
+import { relativePath } from "../cases/case-result.ts";
+import type { Selection } from "../cases/types.ts";
+import type { RunSettings } from "../executor/types.ts";
+
+/** Test names by case file. */
+type Tests = Map<string, Set<string>>;
+
+/** Reruns the cases that read a saved cassette, template, log or harness source. Vitest itself follows the imports. */
+export class CaseWatcher {
+  readonly #project: TestProject;
+  readonly #readers = new Map<string, Tests>();
+  readonly #failing: Tests = new Map();
+  #stale: Tests = new Map();
+  #codeChanged = false;
+  #startedBySave = false;
+  /** The cassettes that a recording run saves are no reason to run again. */
+  #recorded?: { folder: string; until: number };
+
+  constructor(project: TestProject) {
+    const { vitest } = (this.#project = project);
+    vitest.vite.watcher.on("all", (_event, path) => this.#onSave(resolve(path)));
+    vitest.onFilterWatchedSpecification(() => (this.#startedBySave = true));
+  }
+
+  note(test: TestCase): void {
+    const { retreadResults: results, retreadCase: listed, retreadWatched: watched = [] } = test.meta();
+    const file = test.module.moduleId;
+    if (test.result().state === "failed") add(this.#failing, file, test.fullName);
+    else if (results || test.result().state === "passed") this.#failing.get(file)?.delete(test.fullName);
+
+    const read = (results ?? []).flatMap(({ trials }) => trials.flatMap(({ dependencies }) => dependencies));
+    for (const path of [...read, ...watched, ...(listed?.cassettes ?? [])].map((each) => resolve(each))) {
+      if (!this.#readers.has(path)) this.#watch(path);
+      add(this.#readers.get(path)!, file, test.fullName);
+    }
+  }
+
+  /** The tests that the coming run is narrowed to. Those that failed run too, so that a red file does not turn green. */
+  startRun({ root, cassettesDir, mode, http }: RunSettings): Selection["only"] {
+    const stale = this.#startedBySave && !this.#codeChanged ? [...this.#stale] : [];
+    this.#stale = new Map();
+    this.#startedBySave = this.#codeChanged = false;
+    if (mode === "record" || mode === "heal" || http === "record") {
+      this.#recorded = { folder: cassettesDir + sep, until: Infinity };
+    }
+    return Object.fromEntries(
+      stale.map(([file, names]) => [relativePath(root, file), [...names, ...(this.#failing.get(file) ?? [])]]),
+    );
+  }
+
+  endRun(): void {
+    if (this.#recorded?.until === Infinity) this.#recorded.until = Date.now();
+  }
+
+  #watch(path: string): void {
+    const { vitest } = this.#project;
+    this.#readers.set(path, new Map());
+    if (!path.startsWith(resolve(vitest.config.root) + sep)) vitest.vite.watcher.add(path);
+  }
+
+  #onSave(path: string): void {
+    const { vitest, vite } = this.#project;
+    const id = path.replaceAll(sep, "/");
+    if (Object.values(vite.environments).some(({ moduleGraph }) => moduleGraph.getModulesByFile(id)?.size)) {
+      this.#codeChanged = true;
+    }
+    if (this.#wasRecorded(path)) return;
+    for (let place = path; place !== dirname(place); place = dirname(place)) {
+      for (const [file, names] of this.#readers.get(place) ?? []) {
+        if (!vitest.state.filesMap.has(file)) continue;
+        for (const name of names) add(this.#stale, file, name);
+        vitest.watcher.onFileChange(file);
+      }
+    }
+  }
+
+  #wasRecorded(path: string): boolean {
+    if (!this.#recorded || !path.startsWith(this.#recorded.folder)) return false;
+    const savedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    return savedAt <= this.#recorded.until;
+  }
+}
+
+function add(tests: Tests, file: string, name: string): void {
+  tests.set(file, (tests.get(file) ?? new Set()).add(name));
+}

@@ -1,0 +1,24 @@
+import type * as Vitest from "vitest";
+import type { RunPlan, TestHost } from "../cases/types.ts";
+
+export type VitestApi = typeof Vitest;
+
+/** What the tests of one run share in one worker. */
+export interface Worker extends Pick<TestHost, "update" | "once"> {
+  vitest: VitestApi;
+  state: Vitest.WorkerGlobalState;
+  plan: RunPlan;
+  project: string;
+}
+
+let cache = { run: "", values: new Map<string, unknown>() };
+
+/** Vitest makes a runner for each file, and the values outlive it. */
+export function onceIn(run: string): TestHost["once"] {
+  if (cache.run !== run) cache = { run, values: new Map() };
+  const { values } = cache;
+  return <T>(key: string, compute: () => T): T => {
+    if (!values.has(key)) values.set(key, compute());
+    return values.get(key) as T;
+  };
+}

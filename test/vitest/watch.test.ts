@@ -1,0 +1,49 @@
+import { rmSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createProject } from "../support/project.ts";
+import { startProvider } from "../support/provider.ts";
+import { agentFiles, caseFile, statuses } from "./agent.ts";
+
+/** Starts watch mode. The function that it gives makes a change, and waits for the run that follows. */
+function watch(project, env) {
+  const child = project.spawn(project.vitestBin, ["--watch", "--project", "agent-evals"], env, { buffer: false });
+  onTestFinished(async () => void (child.kill("SIGKILL") && (await child)));
+  let output = "";
+  child.all.on("data", (chunk) => (output += chunk));
+  return async (change = () => {}) => {
+    output = "";
+    change();
+    await vi.waitFor(() => expect(output).toMatch(/(?:Waiting|Watching) for file changes/), { timeout: 60_000 });
+    return statuses(project);
+  };
+}
+
+test("reruns just the cases that use a saved file, and pays only for the first run", async () => {
+  const provider = await startProvider(() => "hello");
+  const project = createProject({
+    ...agentFiles,
+    "template/notes.txt": "one",
+    "helper.py": "print(1)",
+    "a.bench-case.ts": caseFile(`
+      benchCase("paid", { harness: agent, prompt: "Go" });
+      benchCase("templated", { ...task, workspaceTemplate: "template" });
+      benchCase("subprocess", { ...task, harness: { ...agent, watch: ["*.py"] } });`),
+    "b.bench-case.ts": `
+      import { benchCase } from "vitest-retread";
+      benchCase("apart", { harness: { name: "other", run: () => "done" }, script: [] });`,
+  });
+  const after = watch(project, { ...provider.env, RETREAD_MODE: "record" });
+  const inA = { paid: "passed", templated: "passed", subprocess: "passed" };
+  const touch = (file) => () => project.write(file, `${project.read(file)}\n`);
+
+  expect(await after()).toEqual({ ...inA, apart: "passed" });
+  expect(await after(touch("template/notes.txt"))).toEqual({ templated: "passed" });
+  expect(await after(() => project.write("template/new.txt", "two"))).toEqual({ templated: "passed" });
+  expect(await after(touch("helper.py"))).toEqual({ subprocess: "passed" });
+  expect(await after(touch("cassettes/paid.json"))).toEqual({ paid: "passed" });
+  expect(await after(touch("tools.ts"))).toEqual(inA);
+  expect(await after(touch("vitest.config.ts"))).toEqual({ ...inA, apart: "passed" });
+  expect(await after(() => rmSync(project.path("cassettes/paid.json")))).toEqual({ paid: "errored" });
+  expect(await after(touch("template/notes.txt"))).toEqual({ paid: "errored", templated: "passed" });
+  expect(provider.requests).toHaveLength(1);
+});
