@@ -3,10 +3,6 @@ import type { StoredCase } from "./stored-report.ts";
 
 export type Mark = "scripted" | "off-policy" | "analysis only" | "replayed log" | "passed on retry";
 
-export function caseName({ id, variant }: StoredCase): string {
-  return variant === undefined ? id : `${id} [${variant}]`;
-}
-
 /** What a reader must know before trusting a result. */
 export function marksOf({ trials, flaky }: StoredCase): Mark[] {
   const marks: Mark[] = [];

@@ -1,8 +1,9 @@
 import { appendFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { caseName } from "../results/case-name.ts";
 import type { Report } from "../results/types.ts";
 import { shorten } from "../shared/text.ts";
-import { caseName, headline, noteworthy } from "./case-facts.ts";
+import { headline, noteworthy } from "./case-facts.ts";
 import { plainLine, plainText } from "./plain-text.ts";
 
 /** GitHub shows ten annotations of each level for a step. */
@@ -16,10 +17,11 @@ function annotation(properties: Record<string, string | number | undefined>, mes
 }
 
 /** In GitHub Actions, adds the job summary and marks each failing case at its line. */
-export function reportToGitHub(report: Report, markdown: string, root: string): void {
+export function reportToGitHub(report: Report, markdown: string, root: string, annotate: boolean): void {
   const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY, GITHUB_WORKSPACE = root } = process.env;
   if (GITHUB_ACTIONS !== "true") return;
   if (GITHUB_STEP_SUMMARY) appendFileSync(GITHUB_STEP_SUMMARY, `\n${markdown}`);
+  if (!annotate || report.summary.exitCode === 0) return;
   const annotations = noteworthy(report.cases)
     .filter((result) => result.status !== "passed")
     .slice(0, MOST_ANNOTATIONS)

@@ -1,6 +1,7 @@
+import { caseName } from "../results/case-name.ts";
 import type { CaseResult, Report } from "../results/types.ts";
 import { count, shorten } from "../shared/text.ts";
-import { caseName, headline, marksOf, noteworthy, urgency } from "./case-facts.ts";
+import { headline, marksOf, noteworthy, urgency } from "./case-facts.ts";
 import { integer, percent, score, withInterval } from "./format.ts";
 import { codeBlock, codeCell, codeSpan, table } from "./markdown-text.ts";
 import { nextStep } from "./next-step.ts";

@@ -6,31 +6,37 @@ export interface NextStep {
   why: string;
 }
 
-function vitestOn(cases: StoredCase[]): string {
-  const files = [...new Set(cases.map((result) => result.file))];
-  return ["npx vitest run --project agent-evals", ...(files.length > 3 ? [] : files.map(shellWord))].join(" ");
+/** With more files than this, the command runs the whole project. */
+const MOST_FILES = 3;
+
+function isUnrecorded({ failureClass, message }: StoredCase): boolean {
+  return failureClass === "bad-configuration" && /has no cassette/.test(message ?? "");
+}
+
+function awaitsAcceptance({ status, baseline, trials }: StoredCase): boolean {
+  if (!baseline || baseline.accepted || status !== "failed") return false;
+  if (baseline.state === "new") return trials.every((trial) => trial.status === "passed");
+  return baseline.state === "changed" || baseline.state === "improvement";
 }
 
 /** The command that would settle what this run found, if there is one. */
-export function nextStep({ cases }: StoredReport): NextStep | undefined {
-  const unrecorded = cases.filter(
-    (result) => result.failureClass === "bad-configuration" && result.message?.includes("RETREAD_MODE=record"),
-  );
-  if (unrecorded.length > 0) {
-    return { command: `RETREAD_MODE=heal ${vitestOn(unrecorded)}`, why: "records what is missing, and spends tokens" };
-  }
-  const diverged = cases.filter((result) => result.failureClass === "divergence");
-  if (diverged.length > 0) {
+export function nextStep({ summary, cases }: StoredReport): NextStep | undefined {
+  const vitestOn = (chosen: StoredCase[]): string => {
+    const files = [...new Set(chosen.map((result) => result.file))];
+    const words = ["--project", "agent-evals", ...(files.length > MOST_FILES ? [] : files)];
+    return `npx vitest run ${words.map(shellWord).join(" ")}`;
+  };
+  // In a paid mode, a divergence means that the new recording does not replay, which healing cannot cure.
+  const diverged = summary.mode === "replay" ? cases.filter((result) => result.failureClass === "divergence") : [];
+  const unrecorded = cases.filter(isUnrecorded);
+  if (diverged.length + unrecorded.length > 0) {
+    const what = diverged.length ? "if the change is meant: records from the divergence on" : "records what is missing";
     return {
-      command: `RETREAD_MODE=heal ${vitestOn(diverged)}`,
-      why: "if the change is meant: records again from the divergence on, and spends tokens",
+      command: `RETREAD_MODE=heal ${vitestOn([...diverged, ...unrecorded])}`,
+      why: `${what}, and spends tokens`,
     };
   }
-  const changed = cases.filter(
-    ({ baseline }) => baseline && !baseline.accepted && ["changed", "improvement"].includes(baseline.state),
-  );
-  if (changed.length > 0 && !cases.some(({ baseline }) => baseline?.state === "regression")) {
-    return { command: `${vitestOn(changed)} -u`, why: "if the change is meant: accepts it as the baseline" };
-  }
-  return undefined;
+  const changed = cases.filter(awaitsAcceptance);
+  if (changed.length === 0 || summary.regressions > 0 || summary.baseline !== undefined) return undefined;
+  return { command: `${vitestOn(changed)} -u`, why: "if this result is right: accepts it as the baseline" };
 }

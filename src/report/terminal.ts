@@ -1,5 +1,6 @@
+import { caseName } from "../results/case-name.ts";
 import { count, shorten } from "../shared/text.ts";
-import { caseName, headline, marksOf, noteworthy } from "./case-facts.ts";
+import { headline, marksOf, noteworthy } from "./case-facts.ts";
 import { firstLine, percent, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
 import { plainLine } from "./plain-text.ts";

@@ -68,7 +68,7 @@ test("the next command fits what went wrong, and never offers -u beside a regres
     result(state, { file: "my cases.ts", status: "failed", baseline: { state, accepted, differences: [] } });
   const unrecorded = result("new", {
     trials: [
-      trial({ status: "errored", failureClass: "bad-configuration", message: "Run RETREAD_MODE=record vitest" }),
+      trial({ status: "errored", failureClass: "bad-configuration", message: "The case 'new' has no cassette" }),
     ],
   });
   const command = (...cases) => nextStep(reportOf(cases))?.command;
