@@ -1,0 +1,137 @@
+import { appendFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { execa } from "execa";
+import { comparison, duration, integer, measure, table, target, times } from "../support/measure.mjs";
+import { createProject, succeed, wholeProcess } from "../support/project.mjs";
+import { installPeers } from "../support/set-up.mjs";
+import { CASES_PER_FILE, smallSuite, suiteFiles } from "../support/suites.mjs";
+
+const NOT_ISOLATED = { "vitest.config.mjs": "export default { test: { isolate: false } };" };
+const TUNED = { "vitest.config.mjs": 'export default { test: { isolate: false, pool: "threads" } };' };
+const EVALITE_IN_MEMORY = {
+  "evalite.config.ts": `
+    import { createInMemoryStorage } from "evalite/in-memory-storage";
+    export default { storage: () => createInMemoryStorage(), hideTable: true };`,
+};
+
+function againstTrivial(heading, results) {
+  const ratio = results.Retread.p50 / results["a trivial test"].p50;
+  return [comparison(heading, results, "a trivial test"), target("at most 1.3x", times(ratio), ratio <= 1.3)];
+}
+
+export async function oneCase(context) {
+  const results = await measure(context.rounds * 3, {
+    Retread: wholeProcess(await smallSuite(context, 1)),
+    "a trivial test": wholeProcess(createProject(context, suiteFiles("trivial", 1))),
+  });
+  return againstTrivial("Whole process", results);
+}
+
+export async function watch(context) {
+  const cases = context.scaled(1000);
+  const trivial = createProject(context, { ...suiteFiles("trivial", cases), ...NOT_ISOLATED });
+  return againstTrivial(`From saving one file to the verdict, among ${integer(cases)} cases`, {
+    Retread: await timeSaves(context, await smallSuite(context, cases), "cases/from-0.bench-case.ts"),
+    "a trivial test": await timeSaves(context, trivial, "cases/from-0.test.ts"),
+  });
+}
+
+async function timeSaves({ rounds }, project, file) {
+  const child = project.spawnVitest(["--watch"]);
+  const lines = child.iterable();
+  const verdict = async () => {
+    for (let line; line?.value !== "VERDICT";) {
+      line = await lines.next();
+      if (line.done) throw new Error(`Vitest stopped watching:\n${(await child).all}`);
+    }
+  };
+  try {
+    await verdict();
+    const { save } = await measure(rounds * 3, {
+      async save() {
+        // The file watcher drops a change that follows another too closely.
+        await setTimeout(300);
+        const start = performance.now();
+        appendFileSync(project.path(file), "// saved\n");
+        await verdict();
+        const elapsed = performance.now() - start;
+        const { passed, total } = project.json("timing.json");
+        if (passed !== total || total > CASES_PER_FILE)
+          throw new Error(`A save ran ${total} tests, and ${passed} passed.`);
+        return elapsed;
+      },
+    });
+    return save;
+  } finally {
+    child.kill();
+    await lines.return();
+  }
+}
+
+export async function manyCases(context) {
+  await installPeers(context.folder);
+  const cases = context.scaled(1000);
+  const vitestEvals = (files) =>
+    wholeProcess(createProject(context, { ...suiteFiles("vitest-evals", cases), ...files }));
+  const evalite = (files) => {
+    const project = createProject(context, { ...suiteFiles("evalite", cases), ...files });
+    return async () => {
+      const output = await succeed(project.spawn(["../node_modules/evalite/dist/bin.js", "run", "--threshold=100"]));
+      if (!new RegExp(`Evals\\s+${cases}\\b`).test(output))
+        throw new Error(`evalite did not run ${cases} cases:\n${output}`);
+    };
+  };
+  const { Retread, ...tuned } = await measure(context.rounds, {
+    Retread: wholeProcess(await smallSuite(context, cases)),
+    "vitest-evals, tuned": vitestEvals(TUNED),
+    "evalite, tuned": evalite({ ...TUNED, ...EVALITE_IN_MEMORY }),
+  });
+  // At their defaults both start a process for each file, which is too slow to repeat.
+  const defaults = await measure(1, { "vitest-evals": vitestEvals(), evalite: evalite() });
+  const lead = Math.min(...Object.values(defaults).map(({ p50 }) => p50)) / Retread.p50;
+  return [
+    comparison(`${integer(cases)} cases, whole process`, { Retread, ...defaults, ...tuned }, "Retread"),
+    target("2x as fast as either at its defaults", times(lead), lead >= 2),
+  ];
+}
+
+export async function scale(context) {
+  const runs = [];
+  for (const cases of [context.scaled(1000), context.scaled(1000) * 10]) {
+    const project = await smallSuite(context, cases);
+    let bytes = 0;
+    const watcher = async (child) => (bytes = Math.max(bytes, await peakMemory(child)));
+    const { time } = await measure(context.rounds, { time: wholeProcess(project, { watcher }) });
+    runs.push({ cases, time, bytes });
+  }
+  const [few, many] = runs;
+  const ratio = many.time.p50 / few.time.p50;
+  const memory = ({ bytes }) => `${integer(bytes / 1e6)} MB`;
+  return [
+    table(
+      ["Cases", "Whole process", "Peak memory, all processes"],
+      runs.map((run) => [integer(run.cases), duration(run.time), memory(run)]),
+    ),
+    target(
+      "ten times the cases in at most 11x the time, under 1 GB",
+      `${times(ratio)}, ${memory(many)}`,
+      ratio <= 11 && many.bytes < 1e9,
+    ),
+  ];
+}
+
+/** The most resident memory that a process and its children held together, sampled five times a second. */
+async function peakMemory(child) {
+  let peak = 0;
+  do {
+    const { stdout } = await execa("ps", ["-A", "-o", "pid=,ppid=,rss="], { lines: true });
+    const family = stdout
+      .map((line) => line.trim().split(/\s+/).map(Number))
+      .filter(([pid, parent]) => [pid, parent].includes(child.pid));
+    peak = Math.max(
+      peak,
+      family.reduce((sum, [, , kilobytes]) => sum + kilobytes * 1024, 0),
+    );
+  } while (await Promise.race([child.then(() => false), setTimeout(200, true)]));
+  return peak;
+}
