@@ -50,7 +50,7 @@ test("the terminal summary puts regressions and their cause first", () => {
           Retread  5 passed, 3 failed, 1 errored, 1 skipped in replay mode
          Failures  1 divergence, 2 failed-check, 1 provider-error
         Pass rate  64.3% over 7 cases (95% interval 30.3% to 94.9%)
-            Score  0.75 over 6 cases (95% interval 0.33 to 1.00)
+            Score  0.75 over 6 cases (95% interval 0.42 to 1.00)
            Trials  pass@2 100%, pass^2 50% over 2 cases
      Verification  1 compiled, 8 none
            Marked  1 off-policy, 1 analysis only, 1 scripted
@@ -59,7 +59,7 @@ test("the terminal summary puts regressions and their cause first", () => {
          Variants  long: 100% over 1 case (95% interval 5.1% to 100%), 2,000 tokens
                    short: 0% over 1 case (95% interval 0% to 94.9%), 2,000 tokens
              Next  RETREAD_MODE=heal npx vitest run --project agent-evals evals/a.bench-case.ts
-                   (if the change is meant: records again from the divergence on, and spends tokens)"
+                   (if the change is meant: records from the divergence on, and spends tokens)"
   `);
 });
 
