@@ -1,6 +1,6 @@
 import { isObject, tryParseJson } from "../src/shared/json.ts";
 import { count } from "../src/shared/text.ts";
-import { parentOf } from "../src/trajectory/metrics.ts";
+import { type Assignment, assignmentsOf } from "../src/trajectory/team.ts";
 import { handoffLoss, isId } from "../src/verify/handoff-loss.ts";
 import { codeBlockIn } from "./support/answer.ts";
 import { checkFields, type Kind, text, textOrRegExp } from "./support/arguments.ts";
@@ -30,15 +30,29 @@ const share: Kind = ["a number above 0, up to 1", (value) => typeof value === "n
 export const toKeepHandoffs = defineMatcher("toKeepHandoffs", (trajectory, options = {}) => {
   checkFields("the options", options, { id: text, value: text, facts: regExp, minKept: share, from: textOrRegExp });
   const { minKept = 1, from } = options;
-  const { agents, steps, finalResponse } = trajectory;
-  const texts = new Map(steps.map((step) => [step.agent, step.text])).set(agents[0]?.name ?? "", finalResponse);
-  const answers = new Map([...texts].map(([name, answer]) => [name, readAnswer(answer, options)]));
+  const { steps, finalResponse } = trajectory;
+  const textOf = (assignment: Assignment): string => assignment.steps.at(-1)!.text;
+  // An agent that code starts to write the final answer reports results, and gives none.
+  const isReporter = (assignment: Assignment): boolean =>
+    !assignment.parent &&
+    assignment.steps.at(-1) === steps.at(-1) &&
+    textOf(assignment).trim() === finalResponse.trim();
+  const work = assignmentsOf(trajectory)
+    .filter((assignment) => !isReporter(assignment))
+    .map((assignment) => ({ ...assignment, answer: readAnswer(textOf(assignment), options) }));
+  const answers = new Map<string | undefined, Answer>();
+  for (const { agent, answer } of work) {
+    const earlier = answers.get(agent);
+    if (!earlier) answers.set(agent, { text: answer.text, results: new Map(answer.results) });
+    else earlier.text += `\n${answer.text}`;
+    for (const [id, result] of answer.results) earlier?.results.set(id, result);
+  }
 
+  const final = readAnswer(finalResponse, options);
   const isSource = compile(from ?? /^/);
-  const handoffs = agents.slice(1).flatMap((agent) => {
-    const [given, reported] = [answers.get(agent.name), answers.get(parentOf(agent, agents)!)];
-    return given && reported && isSource(agent.name) ? [{ name: agent.name, ...follow(given, reported, options) }] : [];
-  });
+  const handoffs = work
+    .filter(({ agent }) => isSource(agent))
+    .map(({ agent, parent, answer }) => ({ name: agent, ...follow(answer, answers.get(parent) ?? final, options) }));
   const faults = handoffs.flatMap(({ name, faults }) => faults.map((fault) => `${plain(name)}: ${fault}`));
   const kept = handoffs.reduce((sum, handoff) => sum + handoff.kept, 0);
   const unsure = handoffs.reduce((sum, handoff) => sum + handoff.unsure, 0);

@@ -19,9 +19,9 @@ export const toMakeProgress = defineMatcher("toMakeProgress", (trajectory, optio
   const { maxRepeats = 2, ignoreResults = false } = options;
 
   const calls = callsOf(trajectory);
-  const byAgent = new Map(calls.map((call) => [call.subAgent, [] as PlacedCall[]]));
-  for (const call of calls) byAgent.get(call.subAgent)!.push(call);
-  const [loop] = [...byAgent.values()].flatMap((own) => findLoop(own, maxRepeats, ignoreResults) ?? []);
+  const byConversation = new Map(calls.map((call) => [call.conversation, [] as PlacedCall[]]));
+  for (const call of calls) byConversation.get(call.conversation)!.push(call);
+  const [loop] = [...byConversation.values()].flatMap((own) => findLoop(own, maxRepeats, ignoreResults) ?? []);
   return {
     pass: !loop,
     claim: `make progress (the same calls at most ${count(maxRepeats, "time")} in a row)`,

@@ -1,4 +1,5 @@
 import { count } from "../../src/shared/text.ts";
+import { conversationOf } from "../../src/trajectory/team.ts";
 import type { ToolCall, Trajectory } from "../../src/trajectory/types.ts";
 import { plain, section, show } from "./show.ts";
 
@@ -8,13 +9,15 @@ export interface PlacedCall extends ToolCall {
   step: number;
   /** Missing for the main agent. */
   subAgent?: string;
+  conversation: string;
 }
 
 export function callsOf(trajectory: Trajectory, agent?: string): PlacedCall[] {
   return trajectory.steps.flatMap((step, index) => {
     if (agent !== undefined && step.agent !== agent) return [];
     const subAgent = step.agent === trajectory.agents[0]?.name ? undefined : step.agent;
-    return step.toolCalls.map((call) => ({ ...call, step: index + 1, subAgent }));
+    const conversation = conversationOf(step);
+    return step.toolCalls.map((call) => ({ ...call, step: index + 1, subAgent, conversation }));
   });
 }
 

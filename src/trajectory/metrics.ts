@@ -1,6 +1,7 @@
 import { canonicalJson } from "../shared/json.ts";
 import { costOfCall } from "./prices.ts";
-import type { Agent, Metrics, Step, StepMetrics, ToolCall, Trajectory } from "./types.ts";
+import { assignmentsOf, conversationOf } from "./team.ts";
+import type { Metrics, Step, StepMetrics, ToolCall, Trajectory } from "./types.ts";
 import { totalTokens } from "./usage.ts";
 
 export function metricsOf(trajectory: Trajectory): Metrics {
@@ -19,7 +20,7 @@ export function metricsOf(trajectory: Trajectory): Metrics {
 
   const stepsByAgent = new Map(trajectory.agents.map(({ name }) => [name, [] as Step[]]));
   for (const step of trajectory.steps) stepsByAgent.get(step.agent)?.push(step);
-  const agents = teamOf(trajectory.agents).map((agent) => ({ ...agent, ...measure(stepsByAgent.get(agent.name)!) }));
+  const agents = teamOf(trajectory).map((agent) => ({ ...agent, ...measure(stepsByAgent.get(agent.name)!) }));
   const all = measure(trajectory.steps);
   return {
     ...all,
@@ -50,11 +51,6 @@ export function isUnsettled(call: ToolCall): boolean {
   return call.status === "answered" && !call.unknown;
 }
 
-/** The agent that a sub-agent answers to. One whose start was not seen answers to the main agent. */
-export function parentOf(agent: Agent, agents: Agent[]): string | undefined {
-  return agent === agents[0] ? undefined : (agent.parent ?? agents[0]?.name);
-}
-
 function sum(steps: Step[], amountOf: (step: Step) => number | undefined): number | undefined {
   let total = 0;
   for (const step of steps) {
@@ -72,7 +68,7 @@ function callMetrics(
   const openErrors = new Map<string, number>();
   let [calls, answers, errors, recovered, settled] = [0, 0, 0, 0, true];
   for (const step of steps) {
-    const keyOf = (call: ToolCall): string => `${step.agent}\0${call.name}`;
+    const keyOf = (call: ToolCall): string => `${conversationOf(step)}\0${call.name}`;
     // A success makes up only for the errors of earlier steps: the model had not seen this step's.
     for (const call of step.toolCalls.filter(({ status }) => status === "ok")) {
       recovered += openErrors.get(keyOf(call)) ?? 0;
@@ -98,13 +94,18 @@ function callMetrics(
   };
 }
 
-function teamOf(agents: Agent[]): { name: string; fanOut: number; depth: number }[] {
+/** Work that the harness's own code started counts as the main agent's sub-agents. */
+function teamOf(trajectory: Trajectory): { name: string; fanOut: number; depth: number }[] {
+  const { agents } = trajectory;
   const team = new Map(agents.map(({ name }) => [name, { name, fanOut: 0, depth: 0 }]));
-  const parents = new Map(agents.map((agent) => [agent.name, parentOf(agent, agents)]));
+  const parents = new Map<string, string | undefined>();
+  for (const { agent, parent = agents[0]!.name } of assignmentsOf(trajectory)) {
+    if (agent !== parent) parents.set(agent, parent);
+    const above = team.get(parent);
+    if (above) above.fanOut++;
+  }
   for (const member of team.values()) {
     let parent = parents.get(member.name);
-    const above = team.get(parent!);
-    if (above) above.fanOut++;
     // The bound ends the walk in a log whose agents name each other as parents.
     for (; parent !== undefined && member.depth < agents.length; parent = parents.get(parent)) member.depth++;
   }

@@ -34,6 +34,8 @@ export interface Step {
   usage: Usage;
   /** The provider's own word, such as `stop` or `end_turn`. */
   finishReason: string;
+  /** Counts the earlier conversations under the same agent name. Missing in the first. */
+  conversation?: number;
   /** The user's text that arrived since this agent's previous step. */
   prompt?: string;
   /** The provider reported no token counts, so `usage` holds zeros that mean "unknown". */
@@ -42,12 +44,14 @@ export interface Step {
   timing?: { startMs: number; durationMs: number };
 }
 
-/** One conversation with a model. The first agent of a trajectory is the main one. */
+/** One conversation with a model, or all those that the harness gave one name. The first agent of a trajectory is the main one. */
 export interface Agent {
   name: string;
   parent?: string;
   /** The parent's tool call that started this agent. */
   spawnedBy?: ToolCall;
+  /** A call on the side, such as a title request, and no member of a team. */
+  sideCall?: true;
 }
 
 /** A file that differs from the workspace template. */

@@ -22,6 +22,10 @@ underBothExpects("toDelegateTo", (expect) => {
     expect(named).not.toDelegateTo("main");
     expect(named).not.toDelegateTo("writer", { task: /researcher/ });
     expect(unnamed).not.toDelegateTo("agent-2");
+    const agents = [{ name: "coder" }, { name: "agent-1", sideCall: true }];
+    expect(
+      run([step({ agent: "coder" }), step({ agent: "agent-1" })], { agents, finalResponse: "x" }),
+    ).not.toDelegateTo();
   });
 
   test("fails", () => {
@@ -107,6 +111,18 @@ underBothExpects("toKeepHandoffs", (expect) => {
     pin(thrown(() => expect(team({ all: answers }, answers.slice(0, 207))).toKeepHandoffs())).toContain(
       "It kept 207 of 373 results (55.5%)",
     );
+  });
+
+  test("follows every worker that code started, also under one name", () => {
+    const workers = [one, two, three].map((result, conversation) =>
+      step({ agent: "worker", conversation, text: JSON.stringify(result) }),
+    );
+    const summary = JSON.stringify([two, three]);
+    for (const steps of [workers, [...workers, step({ agent: "writer", text: summary })]]) {
+      const fanOut = run(steps, { finalResponse: summary });
+      pin(thrown(() => expect(fanOut).toKeepHandoffs())).toContain('2 of 3 results (66.7%):\n  worker: "1" was lost');
+      expect(fanOut).toDelegateTo("worker", { times: 3 });
+    }
   });
 
   test("follows each level of a team", () => {

@@ -305,6 +305,7 @@ underBothExpects("toMakeProgress", (expect) => {
     expect(polling).toMakeProgress();
     expect(run([check, edit, check, call("edit", { line: 2 }), check, check])).toMakeProgress();
     expect(run(["a", "b", "c"].map((agent) => step({ agent, toolCalls: [check] })))).toMakeProgress();
+    expect(run([0, 1, 2].map((conversation) => step({ conversation, toolCalls: [check] })))).toMakeProgress();
     expect(run([check, check, check])).toMakeProgress({ maxRepeats: 3 });
   });
 

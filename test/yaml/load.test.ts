@@ -208,11 +208,7 @@ test.each([
     "id: a\nharness:\u00A0pi\nprompt: Hi",
     "2: Invalid YAML: Implicit keys need to be on a single line. This line has a no-break space.",
   ],
-  [
-    "a code fence",
-    "```yaml\nid: a\n```",
-    "1: Invalid YAML: Plain value cannot start with reserved character `. Remove a Markdown code fence",
-  ],
+  ["a code fence", "```yaml\nid: a\n```", "Remove the Markdown code fence."],
   ["a tab", "id: a\ninput:\n\tb: 1", "Indent with spaces."],
   ["a bare placeholder", `${head}description: {{city}}`, "Put quotes around text that starts with {{."],
   ["a bare glob", `${head}asserts:\n  - toChangeOnly: *.ts`, "5: *.ts names no anchor above it."],

@@ -15,13 +15,18 @@ import { checkDepth, type Meter } from "./limits.ts";
 import { itemsOf, type Leaf, type Mapping, type Report, type Tree } from "./tree.ts";
 
 const ADVICE: Record<string, string> = {
-  BAD_SCALAR_START: "Remove a Markdown code fence, or put the text in quotes.",
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around text that holds ": ".',
   TAB_AS_INDENT: "Indent with spaces.",
   NON_STRING_KEY: "Put quotes around text that starts with {{.",
   BAD_DQ_ESCAPE: "Put a text that holds backslashes in single quotes.",
   TAG_RESOLVE_FAILED: "Put quotes around text that starts with !.",
 };
+
+/** What text brings along from a web page or a chat. */
+const PASTED = [
+  [/\u00A0/, "This line has a no-break space. Use a plain one."],
+  [/^```/, "Remove the Markdown code fence."],
+] as const;
 
 /** The documents of a YAML text, or `undefined` when its syntax is broken. */
 export function readYaml(text: string, meter: Meter, report: Report): Tree[] | undefined {
@@ -34,7 +39,7 @@ export function readYaml(text: string, meter: Meter, report: Report): Tree[] | u
   for (const { pos, code, message } of errors.toSorted((a, b) => a.pos[0] - b.pos[0])) {
     const line = lineOf(pos[0]);
     const source = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
-    const advice = source.includes("\u00A0") ? "This line has a no-break space. Use a plain one." : ADVICE[code];
+    const advice = PASTED.find(([pattern]) => pattern.test(source))?.[1] ?? ADVICE[code];
     // One slip gives a run of errors, of which the first says the most.
     if (line > previous + 2) report(line, `Invalid YAML: ${message}.${advice ? ` ${advice}` : ""}`);
     previous = line;
