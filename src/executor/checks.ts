@@ -16,6 +16,7 @@ export class Checks {
   readonly judges: Judge[] = [];
   readonly #execution: Execution;
   readonly #pending: Promise<unknown>[] = [];
+  #rejection: unknown;
 
   constructor(execution: Execution) {
     this.#execution = execution;
@@ -24,7 +25,7 @@ export class Checks {
       signal: execution.controller.signal,
       addVerdict: (verdict) => void this.verdicts.push(verdict),
       dependOn: (path) => void this.dependencies.push(path),
-      track: (work) => void this.#pending.push(work.catch(() => undefined)),
+      track: (work) => void this.#pending.push(work.catch((error: unknown) => (this.#rejection ??= error))),
       judge: async (work) => {
         const number = this.judges.push(work);
         try {
@@ -67,7 +68,8 @@ export class Checks {
   }
 
   /** Why checks that threw nothing are still no pass. */
-  objection(): RetreadError | undefined {
+  objection(): unknown {
+    if (this.#rejection !== undefined) return this.#rejection;
     const { trajectory, plan, session, traffic } = this.#execution;
     const verdict =
       this.verdicts.find(({ outcome }) => outcome === "inconclusive") ??

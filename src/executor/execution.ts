@@ -156,7 +156,7 @@ export class Execution {
         secret: addSecret,
         toolOutcome: (callId, failed) => void this.#tools.outcomes.set(callId, failed),
         tokensUsed: () => totalTokens(sumUsage(this.session.calls.map(({ decoded }) => decoded?.usage ?? {}))),
-        report: (facts) => void (prefix === "" && Object.assign(this.facts, facts)),
+        report: (facts) => void Object.assign(prefix === "" ? this.facts : {}, facts),
       },
     };
   }

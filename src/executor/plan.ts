@@ -24,7 +24,7 @@ export interface TrialPlan {
   script: string | undefined;
   rules: MatchRules;
   /** A path as messages and results give it. */
-  shown(path: string): string;
+  shown: (path: string) => string;
 }
 
 export function planTrial(spec: TrialSpec): TrialPlan {
@@ -130,7 +130,7 @@ export async function planSession(plan: TrialPlan, cassette: Cassette | undefine
   // A scripted recording and a real one are never mixed.
   const replaysModel = mode === "heal" ? script === cassette?.scripted : !paid;
   const model = await standInFor(plan, !paid && cassette !== undefined);
-  const record = `${commandFor(plan, "record")}`;
+  const record = commandFor(plan, "record");
   return {
     cassette,
     replays: { model: replaysModel, world: http === "mock" || (mode === "heal" && http === "record" && replaysModel) },

@@ -1,8 +1,10 @@
+import { inspect } from "node:util";
 import { DivergenceError } from "../cassette/match/explain.ts";
-import { addEnvironmentSecrets, redactAll } from "../cassette/redact.ts";
+import { addEnvironmentSecrets, redact, redactAll } from "../cassette/redact.ts";
 import type { Call, Cassette } from "../cassette/types.ts";
 import { stableText } from "../cassette/volatile/stable-text.ts";
 import { type FailureClass, messageOf, RetreadError } from "../shared/errors.ts";
+import { shorten } from "../shared/text.ts";
 import type { Step, Usage } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
 import { behaviourOf } from "./behaviour.ts";
@@ -56,7 +58,7 @@ export function resultOf(ended: Ended): TrialResult {
     trial: spec.trial,
     status: !failureClass ? "passed" : NOT_JUDGED.has(failureClass) ? "errored" : "failed",
     failureClass,
-    message: error === undefined ? undefined : messageOf(error),
+    message: error === undefined ? undefined : describeError(error),
     score: scoreOf(failureClass, verdicts),
     verificationLevel: checks?.level ?? "none",
     verdicts,
@@ -86,6 +88,15 @@ export function resultOf(ended: Ended): TrialResult {
     ...redactAll(result),
     detail: detailOf(execution, error instanceof DivergenceError ? error.divergence : undefined),
   };
+}
+
+/** An assertion's message may abridge the values that it compared. */
+function describeError(error: unknown): string {
+  const { expected, actual } = (error ?? {}) as { expected?: unknown; actual?: unknown };
+  const message = messageOf(error);
+  if ((expected ?? actual) === undefined || !/…|\{ Object \(|\[ Array\(/.test(message)) return message;
+  const show = (value: unknown): string => shorten(redact(inspect(value, { depth: 6, maxStringLength: null })), 2000);
+  return `${message}\nExpected: ${show(expected)}\nReceived: ${show(actual)}`;
 }
 
 function scoreOf(failureClass: FailureClass | undefined, verdicts: TrialResult["verdicts"]): number | undefined {

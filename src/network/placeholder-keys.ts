@@ -33,7 +33,7 @@ export function supplyPlaceholderKeys(): void {
     Object.defineProperty(defaults, name, {
       get: () => (currentNetwork()?.paid && KEY_VARIABLES.some(isSet) ? undefined : PLACEHOLDER_KEY),
       set: (value: string) =>
-        Object.defineProperty(process.env, name, { value, configurable: true, enumerable: true, writable: true }),
+        void Object.defineProperty(process.env, name, { value, configurable: true, enumerable: true, writable: true }),
     });
   }
   Object.setPrototypeOf(process.env, defaults);

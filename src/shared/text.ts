@@ -3,9 +3,14 @@ export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
+/** "12,345". `toLocaleString` would load the locale data, which takes longer than a small replay. */
+export function integer(amount: number): string {
+  return String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 /** "1 step", "2 steps". */
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${integer(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function escapeRegExp(text: string): string {

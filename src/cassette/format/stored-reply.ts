@@ -55,5 +55,6 @@ export function replyDigest(traffic: Traffic, reply: StoredReply, scripted: bool
 export function modelOf({ kind, request: { url, body } }: Traffic): string {
   if (kind !== "model") return "";
   const inPath = /\/(?:models?|deployments)\/(.+?)(?::\w+$|\/)/.exec(url)?.[1];
-  return [inPath, isObject(body) && body.model].filter((name) => name && typeof name === "string").join(" ");
+  const inBody = isObject(body) && typeof body.model === "string" ? body.model : "";
+  return `${inPath ?? ""} ${inBody}`.trim();
 }

@@ -14,23 +14,23 @@ export interface StandInModel {
 
 /** The stand-in's answer to a call, with this run's paths and ids in it. */
 export function askStandIn({ standIn, paths }: StandInModel, call: Call, volatile: Volatile): ReplyToWrite {
-  const withPlaceholders = (text: string): string =>
+  const withPaths = (text: string): string =>
     Object.entries(paths).reduce((result, [name, path]) => {
-      const whole = occurrences(result, path, `{{retread:${name}}}`).filter(
+      const whole = occurrences(result, path, volatile.known.expand(`{{retread:${name}}}`)).filter(
         ({ end }) => !/[\w-]/.test(result[end] ?? ""),
       );
       return applyEdits(result, whole);
     }, text);
   const same = (past: string, current: string): boolean => {
     const attempt = new Attempt("ids");
-    if (volatile.compare(withPlaceholders(past), current, attempt)) return false;
+    if (volatile.compare(withPaths(past), current, attempt)) return false;
     volatile.accept(attempt);
     return true;
   };
   const answer = standIn.answer(toModelRequest(call.protocol!, call.head!), same);
   return mapStrings(answer, (text) => {
-    const expanded = volatile.known.expand(withPlaceholders(text));
-    return applyEdits(expanded, volatile.renamings.toCurrent(expanded));
+    const moved = withPaths(text);
+    return applyEdits(moved, volatile.renamings.toCurrent(moved));
   });
 }
 

@@ -1,0 +1,147 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { decodeReply, framesOf } from "../../src/cassette/decode-reply.ts";
+import { occurrences } from "../../src/cassette/edits.ts";
+import { applyDelta, createDeltaWriter } from "../../src/cassette/format/request-delta.ts";
+import { loadReply, storeReply } from "../../src/cassette/format/stored-reply.ts";
+import { BodyParser } from "../../src/cassette/match/body-parser.ts";
+import { Comparer } from "../../src/cassette/match/compare.ts";
+import { cassettePath } from "../../src/cassette/path.ts";
+import { rewriteReply } from "../../src/cassette/rewrite-reply.ts";
+import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
+import { withoutTimings } from "../../src/cassette/volatile/timing-lines.ts";
+import { Attempt, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { protocolNamed } from "../../src/protocols/index.ts";
+import { canonicalJson } from "../../src/shared/json.ts";
+
+fc.configureGlobal({ seed: 1, numRuns: 200 });
+
+const chat = protocolNamed("openai-chat");
+const json = fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value)));
+const item = fc.oneof(fc.constantFrom({ a: 1 }, { b: [2] }, "0-1", [3], 1, 12), json);
+/** Bodies whose histories grow, shrink and change, with members before and after them. */
+const bodies = fc
+  .array(
+    fc.record({
+      keep: fc.nat(6),
+      added: fc.array(item, { maxLength: 3 }),
+      tail: fc.constantFrom({}, { tools: [1] }, { tools: [2], n: 1 }),
+    }),
+    { maxLength: 8 },
+  )
+  .map((steps) => {
+    let messages = [];
+    return steps.map(({ keep, added, tail }) => ({
+      model: "m",
+      messages: (messages = [...messages.slice(0, keep * 2), ...added]),
+      ...tail,
+    }));
+  });
+const stream = (pieces) =>
+  pieces.map(
+    (content, index) =>
+      `data: ${JSON.stringify({ id: "x", n: index, choices: [{ index: 0, delta: { content } }] })}\n\n`,
+  );
+
+test("parsing only what a request adds gives what JSON.parse gives", () => {
+  fc.assert(
+    fc.property(bodies, fc.constantFrom(0, 0, 1), (sent, indent) => {
+      const parser = new BodyParser();
+      for (const body of sent) expect(parser.parse(JSON.stringify(body, null, indent), "messages")).toEqual(body);
+    }),
+  );
+});
+
+test("a request stored as a change to an earlier one comes back whole", () => {
+  fc.assert(
+    fc.property(bodies, (sent) => {
+      const deltaOf = createDeltaWriter();
+      const exchanges = sent.map((body, index) => ({ index, kind: "model", protocol: chat, request: { body } }));
+      for (const exchange of exchanges) {
+        const delta = deltaOf(exchange);
+        if (delta)
+          expect(applyDelta(JSON.parse(JSON.stringify(delta)), exchanges[delta.extends], "messages")).toEqual(
+            exchange.request.body,
+          );
+      }
+    }),
+  );
+});
+
+test("a stored reply gives back its frames, and decodes as they do", () => {
+  const text = fc.oneof(
+    fc.array(fc.string({ unit: "grapheme" })).map((pieces) => stream(pieces).join("")),
+    fc
+      .array(
+        fc.constantFrom('data: {"a":"1"}', 'data: {"a":"\\u003c","b":-2e3}', "\n", "\r\n", "\r", ": note", '"', "é"),
+      )
+      .map((parts) => parts.join("")),
+    fc
+      .tuple(json, fc.nat(4), fc.constantFrom("", "\n"))
+      .map(([value, indent, end]) => JSON.stringify(value, null, indent) + end),
+  );
+  fc.assert(
+    fc.property(text, (body) => {
+      const reply = { status: 200, headers: {}, frames: framesOf(body, "text/event-stream") };
+      const loaded = loadReply(JSON.parse(JSON.stringify(storeReply(reply, chat))));
+      expect(loaded.frames).toEqual(reply.frames);
+      expect(loaded.frames.join("")).toBe(body);
+      expect(decodeReply(chat, loaded)).toEqual(decodeReply(chat, reply));
+    }),
+  );
+});
+
+test("a value is replaced wherever the deltas cut it, and no frame is lost", () => {
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom("ab", "c", "abc", "", "a", "bc", 'x"')), (pieces) => {
+      const rewritten = rewriteReply({ status: 200, headers: {}, frames: stream(pieces) }, chat, (text) =>
+        occurrences(text, "abc", "<abc>"),
+      );
+      expect(rewritten.frames).toHaveLength(pieces.length);
+      expect(decodeReply(chat, rewritten).text).toBe(pieces.join("").replaceAll("abc", "<abc>"));
+    }),
+  );
+});
+
+test("with nothing volatile, requests match exactly when they are the same JSON", () => {
+  const request = (body) => ({ kind: "model", request: { method: "POST", url: "http://host/path", body } });
+  fc.assert(
+    fc.property(item, item, fc.boolean(), (recorded, other, same) => {
+      const sent = same ? JSON.parse(canonicalJson(recorded)) : other;
+      const difference = new Comparer(new Volatile(new KnownValues(), [])).difference(
+        request(recorded),
+        request(sent),
+        new Attempt(),
+      );
+      expect(difference === undefined).toBe(canonicalJson(recorded) === canonicalJson(sent));
+    }),
+  );
+});
+
+test("two case ids never share a cassette, whatever the file system does with case", () => {
+  const id = fc.string({ unit: fc.constantFrom("a", "A", "/", ".", " ", "@", "é"), maxLength: 3 });
+  fc.assert(
+    fc.property(id, id, (a, b) => {
+      const [first, second] = [a, b].map((one) => cassettePath("/cassettes", { id: one, trial: 0 }).toLowerCase());
+      expect(first === second).toBe(a === b);
+      expect(first).toMatch(/^\/cassettes\/[\w~-]+\.json$/);
+    }),
+  );
+});
+
+test.for([
+  ["✔ adds (0.91ms)\nℹ duration_ms 40.1", "✔ adds (12.5ms)\nℹ duration_ms 7"],
+  ["  ✓ adds (3 ms)\nTime:        0.4 s, estimated 1 s", "  ✓ adds\nTime:        1.25 s"],
+  [
+    " ✓ a.test.ts (2 tests) 4ms\n   Start at  10:00:01\n   Duration  312ms (tests 4ms)",
+    " ✓ a.test.ts (2 tests) 11ms\n   Start at  09:12:44\n   Duration  1.2s (tests 11ms)",
+  ],
+  ["==== 1 failed, 2 passed in 0.12s ====", "=== 1 failed, 2 passed in 10.50s ==="],
+  [
+    JSON.stringify("--- PASS: TestSum (0.00s)\nok  \tsum\t0.002s\n"),
+    JSON.stringify("--- PASS: TestSum (0.01s)\nok  \tsum\t(cached)\n"),
+  ],
+])("a test runner's timings are left out: %s", ([first, second]) => {
+  expect(withoutTimings(first)).toBe(withoutTimings(second));
+  expect(withoutTimings(first.replace(/adds|2 tests|2 passed|Sum/, "3 passed"))).not.toBe(withoutTimings(second));
+});

@@ -1,0 +1,222 @@
+import http from "node:http";
+import { connect } from "node:net";
+import { buffer, text as readText } from "node:stream/consumers";
+import { brotliCompressSync, gzipSync } from "node:zlib";
+import { http as handle, HttpResponse, passthrough } from "msw";
+import { fetch as undiciFetch } from "undici";
+import { describe, expect, test } from "vitest";
+import { takeStrayRefusals } from "../../src/network/outside.ts";
+import { startProvider } from "../support/provider.ts";
+import { startServer } from "../support/server.ts";
+import { calls, createCase, toolLoop } from "../support/trial.ts";
+
+const nodeRequest = (url, options = {}, body) =>
+  new Promise((resolve, reject) => http.request(url, options, resolve).on("error", reject).end(body));
+
+/** Records `agent` against a server that `respond` runs, and gives what it answers in replay. */
+async function replayedAnswer(respond, agent) {
+  const server = await startServer(respond);
+  const { replayed } = await createCase().roundTrip((context) => agent(server.url, context), [server]);
+  return replayed.trajectory.finalResponse;
+}
+
+describe.for([
+  ["fetch", async (url, body) => Buffer.from(await (await fetch(url, { method: "POST", body })).arrayBuffer())],
+  ["node:http", async (url, body) => buffer(await nodeRequest(url, { method: "POST" }, body))],
+])("%s", ([, post]) => {
+  test.for([
+    ["gzip", gzipSync],
+    ["br", brotliCompressSync],
+  ])("a %s reply", async ([encoding, compress]) => {
+    const respond = (_request, response) =>
+      response.writeHead(200, { "content-encoding": encoding }).end(compress("héllo"));
+    expect(await replayedAnswer(respond, async (url) => String(await post(url, "x")))).toBe("héllo");
+  });
+
+  test("binary bodies", async () => {
+    const respond = ({ body }, response) => response.end(body.reverse());
+    expect(
+      await replayedAnswer(respond, async (url) => (await post(url, Buffer.from([0xff, 0, 0xfe]))).toString("hex")),
+    ).toBe("fe00ff");
+  });
+
+  test("a stream that is cut halfway", async () => {
+    const respond = (_request, response) =>
+      response
+        .writeHead(200, { "content-type": "text/event-stream" })
+        .write("data: 1\n\ndata: 2\n\n", () => setTimeout(() => response.destroy(), 50));
+    expect(
+      await replayedAnswer(respond, (url) =>
+        post(url, "x").then(
+          () => "whole",
+          () => "cut",
+        ),
+      ),
+    ).toBe("cut");
+  });
+
+  test("what was not recorded never leaves the process", async () => {
+    const server = await startServer((_request, response) => response.end());
+    const result = await createCase({ script: [] }).run("replay", () =>
+      post(`${server.url}/pay`, "x").catch(() => "hidden"),
+    );
+    expect(result.message).toContain(`POST ${server.url}/pay was not recorded`);
+    expect(server.requests).toEqual([]);
+  });
+});
+
+test("a multipart body matches by its parts", async () => {
+  const server = await startServer(({ body }, response) => response.end(`${body.includes("report")}`));
+  const upload = (content) => async () => {
+    const body = new FormData();
+    body.append("file", new Blob([content]), "report.txt");
+    return (await fetch(server.url, { method: "POST", body })).text();
+  };
+  const { roundTrip, run } = createCase();
+  await roundTrip(upload("one"), [server]);
+  expect((await run("replay", upload("two"))).message).toContain("in [0].content");
+});
+
+test("redirects are followed hop by hop, or not, as the caller says", async () => {
+  const respond = ({ url, method }, response) =>
+    url === "/old" ? response.writeHead(303, { location: "/new" }).end() : response.end(method);
+  const agent = async (url) => {
+    const followed = await fetch(`${url}/old`, { method: "POST", body: "x" });
+    const manual = await fetch(`${url}/old`, { redirect: "manual" });
+    return [await followed.text(), followed.redirected, followed.url.endsWith("/new"), manual.status].join();
+  };
+  expect(await replayedAnswer(respond, agent)).toBe("GET,true,true,303");
+});
+
+test("a stream reaches the harness as it arrives, and an abort ends one that never does", async () => {
+  const respond = (_request, response) =>
+    response.writeHead(200, { "content-type": "text/event-stream" }).write("data: first\n\n");
+  const agent = async (url) => {
+    const controller = new AbortController();
+    const reader = (await fetch(url, { signal: controller.signal })).body.getReader();
+    const first = Buffer.from((await reader.read()).value).toString();
+    const second = reader.read();
+    controller.abort();
+    return first + (await second.catch((error) => error.name));
+  };
+  expect(await replayedAnswer(respond, agent)).toBe("data: first\n\nAbortError");
+});
+
+test("a request that was aborted before any reply is aborted again", async () => {
+  const agent = (url) => fetch(url, { signal: AbortSignal.timeout(100) }).catch((error) => error.name);
+  expect(await replayedAnswer(() => undefined, agent)).toBe("TimeoutError");
+});
+
+test("an event that answers a later request does not come before it", async () => {
+  let events;
+  const respond = ({ method, body }, response) => {
+    if (method === "GET")
+      (events = response).writeHead(200, { "content-type": "text/event-stream" }).write("data: ready\n\n");
+    else events.write(`data: ${body}\n\n`, () => response.end());
+  };
+  const agent = async (url) => {
+    const log = [];
+    const reader = (await fetch(url)).body.getReader();
+    await reader.read();
+    const answer = reader.read().then(() => log.push("answer"));
+    await new Promise((resolve) => setTimeout(resolve, 30));
+    log.push("ask");
+    await Promise.all([fetch(url, { method: "POST", body: "ping" }), answer]);
+    return log.join();
+  };
+  expect(await replayedAnswer(respond, agent)).toBe("ask,answer");
+});
+
+test("a 429 and then success replays without the wait that the provider asked for", async () => {
+  const provider = await startProvider(["Done."]);
+  const busy = await startServer((_request, response) =>
+    response.writeHead(429, { "retry-after-ms": "300" }).end("{}"),
+  );
+  const waits = [];
+  const agent = () => {
+    let sent = 0;
+    const client = {
+      fetch: async (url, init) => {
+        const response = await fetch(sent++ === 0 ? url.replace(provider.url, busy.url) : url, init);
+        if (!response.ok) waits.push(response.headers.get("retry-after-ms"));
+        return response;
+      },
+    };
+    return toolLoop({}, { url: provider.url, client });
+  };
+  const { replayed } = await createCase().roundTrip(agent, [provider, busy]);
+  expect(replayed.steps).toBe(1);
+  expect(waits).toEqual(["300", "1", "1"]);
+});
+
+test("handlers answer first, afresh in every run, and are not stored", async () => {
+  const server = await startServer((_request, response) => response.end("real"));
+  const handlers = [
+    handle.get(`${server.url}/a`, () => HttpResponse.text("mocked"), { once: true }),
+    handle.get(`${server.url}/b`, passthrough),
+  ];
+  const agent = async () =>
+    [await readText(await nodeRequest(`${server.url}/a`)), await (await fetch(`${server.url}/b`)).text()].join();
+  const { roundTrip, text } = createCase({ handlers });
+  const { replayed } = await roundTrip(agent, [server]);
+  expect(replayed.trajectory.finalResponse).toBe("mocked,real");
+  expect(replayed.trajectory.requests).toMatchObject([
+    { url: `${server.url}/a`, status: 200 },
+    { url: `${server.url}/b` },
+  ]);
+  expect(text()).not.toContain("mocked");
+});
+
+test("allowHosts lets a case's own server through, but never a model call", async () => {
+  const provider = await startProvider([calls("ask"), "Done."]);
+  const own = await startServer((_request, response) => response.end("hi"));
+  const agent = () => toolLoop({ ask: async () => (await fetch(own.url)).text() }, { url: provider.url });
+  await createCase({ allowHosts: ["localhost"] }).roundTrip(agent);
+  expect([own.requests.length, provider.requests.length]).toEqual([3, 2]);
+});
+
+test("ignoreHosts is answered locally and not stored", async () => {
+  const server = await startServer((_request, response) => response.end());
+  const { roundTrip, text } = createCase({ ignoreHosts: [server.url] });
+  await roundTrip(
+    async () => (await fetch(`${server.url}/trace`, { method: "POST", body: `${Math.random()}` })).status,
+  );
+  expect(server.requests).toEqual([]);
+  expect(text()).not.toContain("/trace");
+});
+
+test.for([
+  ["npm's undici", (url) => undiciFetch(url)],
+  [
+    "a raw socket",
+    (url) =>
+      new Promise((resolve, reject) => connect(new URL(url).port, "127.0.0.1", resolve).on("error", reject).write("x")),
+  ],
+])("%s is refused, with the line that would permit it", async ([, open]) => {
+  const server = await startServer((_request, response) => response.end());
+  const { run } = createCase();
+  const agent = () =>
+    open(server.url).then(
+      (opened) => void opened?.destroy?.(),
+      () => "hidden",
+    );
+  for (const mode of ["replay", "record"])
+    expect((await run(mode, agent)).message).toContain('allowHosts: ["127.0.0.1"]');
+  expect(server.requests).toEqual([]);
+  expect((await run("replay", agent, { allowHosts: ["127.0.0.1"] })).status).toBe("passed");
+});
+
+test("a request outside every case is refused and noted", async () => {
+  const server = await startServer((_request, response) => response.end());
+  expect((await fetch(`${server.url}/early`)).status).toBe(400);
+  expect(takeStrayRefusals()).toEqual([expect.stringContaining("/early was sent outside a harness's run")]);
+  expect(server.requests).toEqual([]);
+});
+
+test("an SDK finds a placeholder key, and a .env loader still finds the variable free", () => {
+  expect(process.env.MISTRAL_API_KEY).toBe("retread-placeholder-key");
+  expect(Object.hasOwn(process.env, "MISTRAL_API_KEY")).toBe(false);
+  process.env.MISTRAL_API_KEY = "real";
+  expect({ ...process.env }.MISTRAL_API_KEY).toBe("real");
+  delete process.env.MISTRAL_API_KEY;
+});

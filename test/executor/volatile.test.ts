@@ -1,0 +1,176 @@
+import { randomBytes, randomInt, randomUUID } from "node:crypto";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { calls, createCase, lastResult, toolLoop } from "../support/trial.ts";
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
+
+function travelTo(moment, zone = "UTC") {
+  vi.stubEnv("TZ", zone);
+  vi.useFakeTimers({ toFake: ["Date"], now: new Date(moment) });
+}
+
+/** The model passes what `make` gave on to `use`. */
+const echo = [calls("make"), (request) => calls("use", { value: lastResult(request) }), "Done."];
+
+test("a path that a reply holds, split across deltas, leads into this run's workspace", async () => {
+  const { roundTrip, text } = createCase({ script: echo });
+  const agent = ({ workspace }) =>
+    toolLoop({ make: () => join(workspace, "out.txt"), use: ({ value }) => writeFileSync(value, workspace) });
+  const { replayed } = await roundTrip(agent, [], {
+    check: ({ workspace }) => expect(readFileSync(join(workspace, "out.txt"), "utf8")).toBe(workspace),
+  });
+  expect(text()).not.toContain("retread-");
+  expect(replayed.renamings).toEqual([{ recorded: "{{retread:workspace}}", current: replayed.trajectory.workspace }]);
+});
+
+test("text that looks like a placeholder stays as it is", async () => {
+  const { roundTrip } = createCase({ script: echo });
+  const { replayed } = await roundTrip(() =>
+    toolLoop({ make: () => "{{retread:workspace}} {{volatile:1}}", use: () => "ok" }),
+  );
+  expect(replayed.trajectory.toolCalls[1].args).toEqual({ value: "{{retread:workspace}} {{volatile:1}}" });
+});
+
+describe("a fresh id is learned, and renamed in replies", () => {
+  const makers = {
+    uuid: () => randomUUID(),
+    prefixed: () => `order_${randomBytes(8).toString("hex")}`,
+    base64url: () => randomBytes(16).toString("base64url"),
+    "in a path": (workspace) => basename(mkdtempSync(join(workspace, "job-7a"))),
+    "after an escape": () => JSON.stringify({ log: `made\n${randomUUID()}` }),
+  };
+  test.for(Object.keys(makers))("%s", async (name) => {
+    const agent = ({ workspace }) => {
+      const made = makers[name](workspace);
+      return toolLoop({ make: () => made, use: ({ value }) => (value === made ? "found" : "unknown") });
+    };
+    const { replayed } = await createCase({ script: echo }).roundTrip(agent);
+    expect(replayed.trajectory.toolCalls[1].result).toBe("found");
+    expect(replayed.renamings).toHaveLength(1);
+  });
+});
+
+test("ids stay one-to-one", async () => {
+  const customer = "7c9e6679-7425-40de-944b-e07fc1f90ae7";
+  const { run } = createCase({ script: [calls("make"), "Done."] });
+  const agent = (pick) => () =>
+    toolLoop({ make: () => pick(randomUUID(), randomUUID()).join(" ") }, { prompt: `Serve ${customer}` });
+  await run(
+    "record",
+    agent((a, b) => [a, b, a]),
+  );
+  const outcomes = [];
+  for (const pick of [
+    (a, b) => [a, b, a],
+    (a, b) => [a, b, b],
+    (a) => [a, a, a],
+    (a) => [a, customer, a],
+    (a) => [a, "undefined", a],
+  ]) {
+    outcomes.push((await run("replay", agent(pick))).status);
+  }
+  expect(outcomes).toEqual(["passed", "failed", "failed", "failed", "failed"]);
+});
+
+test("times are masked where they were seen to change, and nowhere else", async () => {
+  let runs = 0;
+  const agent = (seats) => () =>
+    toolLoop({
+      make: () => JSON.stringify({ tookMs: ++runs * 7, note: `ran ${runs}.5s`, expires: `2031-01-0${runs}`, seats }),
+    });
+  const { roundTrip, run } = createCase({ script: [calls("make"), "Done."] });
+  await roundTrip(agent(3));
+  expect((await run("replay", agent(4))).message).toMatch(/- .*"seats":3}\n.*\+ .*"seats":4}/);
+});
+
+test.for([
+  ["a word", ["sunny", "cloudy"]],
+  ["a price", ["costs 12.50", "costs 13.75"]],
+  ["a list in another order", ["a.txt b.txt", "b.txt a.txt"]],
+])("%s that differs between two runs does not replay", async ([, results]) => {
+  const { run, exists, root } = createCase({ script: [calls("weather"), "Done."] });
+  const left = [...results];
+  const { message, failureClass } = await run("record", () => toolLoop({ weather: () => left.shift() }));
+  expect(failureClass).toBe("divergence");
+  expect(message).toContain("This recording does not replay: the tool weather gave another result");
+  expect(exists()).toBe(false);
+  expect(readFileSync(join(root, ".retread/kept/case.json"), "utf8")).toContain(results[0]);
+});
+
+test("a declared pattern masks its text, and renames an id in it, with no check replay", async () => {
+  let runs = 0;
+  const agent = () => {
+    const made = `ticket ${randomBytes(6).toString("hex")}x`;
+    return toolLoop({ make: () => made, use: ({ value }) => `${value === made}, mood ${["calm", "tense"][runs++]}` });
+  };
+  const { replayed } = await createCase({
+    script: echo,
+    volatile: [/ticket \w+/, "mood \\w+"],
+    checkReplay: false,
+  }).roundTrip(agent);
+  expect(replayed.trajectory.toolCalls[1].result).toBe("true, mood tense");
+  expect(runs).toBe(2);
+});
+
+describe("the run's own clock", () => {
+  const forms = (now = new Date()) =>
+    [
+      now.toISOString(),
+      now.toISOString().slice(0, 10),
+      now.toString(),
+      now.toDateString(),
+      now.toUTCString(),
+      now.toLocaleString("en-US"),
+      now.toLocaleDateString("en-GB"),
+      now.toLocaleDateString("en-US", { dateStyle: "full" }),
+      now.toLocaleDateString("en-US", { month: "long", year: "numeric" }),
+      now.toLocaleTimeString("de-DE"),
+      Intl.DateTimeFormat().resolvedOptions().timeZone,
+      now.getTime(),
+      Math.floor(now.getTime() / 1000),
+    ].join(" | ");
+
+  test("replays on another day, in another zone, while a flight date must stay", async () => {
+    const agent = (flight) => () => toolLoop({}, { prompt: `Now: ${forms()}. Flight: ${flight}.` });
+    const { run } = createCase({ script: ["Done."] });
+    travelTo("2030-03-09T23:30:00Z", "Europe/Berlin");
+    const recorded = await run("record", agent("2030-03-09"));
+    travelTo("2031-11-21T04:05:06Z", "America/Los_Angeles");
+    const replayed = await run("replay", agent("2030-03-09"));
+    expect(replayed.message).toBeUndefined();
+    expect(replayed.observed.sample).toBe(recorded.observed.sample);
+    expect((await run("replay", agent("2030-03-10"))).failureClass).toBe("divergence");
+  });
+
+  test("a date in a reply is never rewritten, and a baseline holds on the day that it names", async () => {
+    const { run } = createCase({ script: [calls("book", { day: "2030-04-01" }), "Booked 2030-04-01 on 2030-03-09."] });
+    const agent = () => toolLoop({ book: () => "ok" });
+    travelTo("2030-03-09T12:00:00Z");
+    const recorded = await run("record", agent);
+    travelTo("2030-04-01T12:00:00Z");
+    const replayed = await run("replay", agent);
+    expect(replayed.trajectory.finalResponse).toBe("Booked 2030-04-01 on 2030-03-09.");
+    expect(replayed.behaviour).toEqual(recorded.behaviour);
+  });
+});
+
+test("ids and times that never cross the wire are kept out of the baseline, and real changes are not", async () => {
+  const agent =
+    (total) =>
+    async ({ workspace }) => {
+      writeFileSync(
+        join(workspace, `order-${randomUUID()}.json`),
+        JSON.stringify({ id: randomUUID(), elapsed: randomInt(1e6), total }),
+      );
+      return `${await toolLoop({})} Receipt ${randomUUID()}`;
+    };
+  const { roundTrip, run } = createCase({ script: ["Done."] });
+  const { recorded } = await roundTrip(agent(5));
+  expect(recorded.behaviour.finalResponse).toBe("Done. Receipt {{volatile}}");
+  expect((await run("replay", agent(6))).behaviour.files).not.toEqual(recorded.behaviour.files);
+});
