@@ -34,7 +34,11 @@ export const toMakeRequest = defineMatcher("toMakeRequest", (trajectory, url, op
   return {
     pass: range.holds(matching.length),
     claim: `make a ${method ? `${method} ` : ""}request to ${show(url)}${details.join("")}${range.words}`,
-    doubt: !trajectory.requests && "Its HTTP requests are not known, as a log's are not. Give the case a harness.",
+    doubt:
+      (!trajectory.requests && "Its HTTP requests are not known, as a log's are not. Give the case a harness.") ||
+      (trajectory.toolsReplayed &&
+        !range.settled(matching.length, Infinity) &&
+        "A replayed tool did not run, so its requests are not known. Take `replay: true` off it, or use toCallTool."),
     evidence() {
       if (matching.length > 0)
         return section(`It made ${count(matching.length, "such request")}`, matching, showRequest);

@@ -91,6 +91,8 @@ export interface TrajectoryParts {
   /** Globs of workspace files that `files` leaves out. */
   ignoredFiles?: string[];
   requests?: HttpCall[];
+  /** A recording answered for a tool, so `requests` lacks any that the tool would have made. */
+  toolsReplayed?: true;
   /** Time that the run spent outside live model calls. */
   harnessMs?: number;
   /** Model calls in a protocol that Retread cannot read, as `POST /path`. `steps` is then incomplete. */
