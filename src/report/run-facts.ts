@@ -37,7 +37,7 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
   const facts: [string, string][] = [
     ["Failures", tally(summary.failureClasses)],
     ["Pass rate", summary.passRate && summary.passRate.cases > 1 ? withInterval(summary.passRate, percent) : ""],
-    ["Score", scored ? withInterval(scored, score) : ""],
+    ["Score", scored && scored.cases > 1 ? withInterval(scored, score) : ""],
     [
       "Trials",
       k > 1

@@ -1,6 +1,6 @@
 import { caseName } from "../results/case-name.ts";
 import { count, shorten } from "../shared/text.ts";
-import { headline, marksOf, noteworthy } from "./case-facts.ts";
+import { firstReason, headline, marksOf, noteworthy } from "./case-facts.ts";
 import { firstLine, percent, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
 import { plainLine } from "./plain-text.ts";
@@ -21,10 +21,10 @@ function notices(label: string, texts: string[]): string[] {
 }
 
 function caseRows(result: StoredCase): string[] {
-  const { baseline, failureClass, message } = result;
+  const { baseline, failureClass } = result;
   const title = headline(result);
   const facts = [failureClass, ...marksOf(result), baseline?.accepted && "accepted"].filter(Boolean);
-  const reasons = baseline?.differences.length ? baseline.differences : [firstLine(message ?? "")];
+  const reasons = [...new Set([firstReason(result), ...(baseline?.differences ?? [])])];
   return [
     row(title.toUpperCase(), `${shorten(caseName(result), 100)}${facts.length ? ` (${facts.join(", ")})` : ""}`),
     ...(baseline?.attribution ? [row("", `cause: ${baseline.attribution}`)] : []),

@@ -39,6 +39,7 @@ test("the terminal summary puts regressions and their cause first", () => {
     "
        REGRESSION  fix-sum (failed-check)
                    cause: harness only, model output held fixed
+                   The tests fail
                    outcome: passed, now failed
           ERRORED  outage (provider-error)
                    503
