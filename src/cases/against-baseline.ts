@@ -48,7 +48,7 @@ function differsMessage(result: CaseResult, { plan, file, command }: TestHost): 
   const { differences, attribution } = result.baseline!;
   const unlisted = differences.length - MOST_LISTED;
   const name = plan.baseline ?? relativePath(plan.settings.root, snapshotPath(file));
-  const accept = plan.baseline === undefined ? `${command} -u` : `retread baseline-save ${plan.baseline} --force`;
+  const accept = plan.baseline === undefined ? `${command} -u` : `npx retread baseline-save ${plan.baseline} --force`;
   return [
     `"${caseName(result)}" differs from its baseline (${name}):`,
     ...differences.slice(0, MOST_LISTED).map((line) => `  ${line}`),

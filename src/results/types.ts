@@ -96,6 +96,8 @@ export interface Summary {
   missing: string[];
   warnings: string[];
   mode: Mode;
+  /** The Vitest project's name. */
+  project?: string;
   /** The named baseline that the run was compared with. */
   baseline?: string;
   exitCode: number;

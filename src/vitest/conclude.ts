@@ -28,7 +28,7 @@ export interface EndedRun {
 }
 
 const EXIT_CODE_PRECEDENCE = [2, 3, 1, 4];
-const MACHINE_READABLE = new Set(["json", "junit", "tap", "tap-flat"]);
+const MACHINE_READABLE = ["json", "junit", "tap", "tap-flat"];
 
 /** Settles the baselines of a finished run, writes and prints its report, and sets the exit code. */
 export async function conclude(run: EndedRun): Promise<void> {
@@ -42,7 +42,7 @@ export async function conclude(run: EndedRun): Promise<void> {
     if (!plan.bench) {
       const shard = shardName(plan.selection.shard);
       writeRunMeta(settings, report, { vitestVersion: vitest.version, startedAt, shard });
-      await writeReports(report, settings.outputDir, settings.root);
+      await writeReports(report, settings.outputDir, settings.root, !hasReporter(vitest, ["github-actions"]));
     }
   } catch (error) {
     const message = `The reports were not written to ${settings.outputDir}: ${messageOf(error)}`;
@@ -98,7 +98,7 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
   });
   if (run.wasInterrupted) summary.warnings.push("The run was stopped early, so some cases did not run.");
   if (run.wasInterrupted) summary.exitCode = gravest([summary.exitCode, 1]);
-  return { summary, cases };
+  return { summary: { ...summary, project: project.name }, cases };
 }
 
 function hasTest(module: TestModule, state: string): boolean {
@@ -166,8 +166,11 @@ function gravest(codes: number[]): number {
 }
 
 /** A reporter that writes a document to standard output must have it to itself. */
-function print({ config, logger }: Vitest, text: string): void {
-  const isTaken = config.reporters.some((reporter) => Array.isArray(reporter) && MACHINE_READABLE.has(reporter[0]));
-  if (isTaken) logger.error(text);
-  else logger.log(text);
+function print(vitest: Vitest, text: string): void {
+  if (hasReporter(vitest, MACHINE_READABLE)) vitest.logger.error(text);
+  else vitest.logger.log(text);
+}
+
+function hasReporter({ config }: Vitest, names: string[]): boolean {
+  return config.reporters.some((reporter) => Array.isArray(reporter) && names.includes(reporter[0]));
 }

@@ -43,7 +43,7 @@ async function spendingOf({ plan }: Worker): Promise<Spending | undefined> {
 function commandFor(test: RunnerTestCase, { project, once }: Worker): string {
   const { filepath } = test.file;
   const start = once(`command\0${filepath}`, () => {
-    return `vitest run --project ${shellWord(project)} ${shellWord(relative(process.cwd(), filepath))}`;
+    return `npx vitest run --project ${shellWord(project)} ${shellWord(relative(process.cwd(), filepath))}`;
   });
   const name = escapeRegExp(test.name);
   return `${start} -t ${shellWord(test.name === test.fullTestName ? `^${name}$` : ` ${name}$`)}`;

@@ -29,7 +29,7 @@ test("is written when new but not in CI, catches the wrong file, and takes -u", 
       "  file out.txt: written → untouched",
       "  file wrong.txt: untouched → written",
       "Cause: harness only, model output held fixed.",
-      "If the change is meant, accept it: vitest run --project agent-evals a.bench-case.ts -t '^one$' -u",
+      "If the change is meant, accept it: npx vitest run --project agent-evals a.bench-case.ts -t '^one$' -u",
     ].join("\n"),
   );
   expect(project.read(BASELINE)).toBe(written);

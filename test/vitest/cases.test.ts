@@ -95,7 +95,7 @@ test("leaves the user's unit tests and reporters alone", async () => {
   const project = projectOf(`benchCase("one", task);`, {
     "vitest.config.ts": `
       import { withAgentEvals } from "vitest-retread/config";
-      export default withAgentEvals({ test: { globalSetup: "./set-up.ts", reporters: ["json"] } });`,
+      export default withAgentEvals({ test: { globalSetup: "./set-up.ts", reporters: ["tap-flat"] } });`,
     "set-up.ts": `export default () => console.error("setting up");`,
     "unit.test.ts": `
       import { expect, test } from "vitest";
@@ -110,7 +110,7 @@ test("leaves the user's unit tests and reporters alone", async () => {
 
   const { exitCode, stdout, stderr } = await project.spawn(project.vitestBin, ["run"]);
   expect(exitCode).toBe(0);
-  expect(JSON.parse(stdout)).toMatchObject({ numTotalTests: 2, numPassedTests: 2 });
+  expect(stdout).toMatch(/^TAP version 13\n1\.\.2\nok 1 .*\nok 2 .*$/);
   expect(stderr.match(/setting up/g)).toHaveLength(1);
   expect(statuses(project)).toEqual({ one: "passed" });
 });
