@@ -14,10 +14,20 @@ import { NOTES } from "./prompts.ts";
 import { EMPTY_TREE, Repository } from "./repository.ts";
 import type { LoopSettings } from "./settings.ts";
 import { readSkills, type Skill } from "./skills.ts";
+import { STATE_FOLDER } from "./state-folder.ts";
 import { type LoopState, readState, writeState } from "./state.ts";
 import type { Role } from "./types.ts";
 
-const NOT_SOURCES = [`/${NOTES}`, "/.retread", "node_modules", "__pycache__", ".DS_Store", ".env", ".env*.local"];
+const NOT_SOURCES = [
+  `/${NOTES}`,
+  "/.retread",
+  `/${STATE_FOLDER}`,
+  "node_modules",
+  "__pycache__",
+  ".DS_Store",
+  ".env",
+  ".env*.local",
+];
 
 /** One run of the loop: what its steps share. It goes on from the state in `stateDir`, if there is one. */
 export class Loop {

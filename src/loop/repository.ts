@@ -3,6 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { withNetwork } from "../network/context.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import { writeAtomic } from "../shared/files.ts";
 
@@ -104,7 +105,9 @@ export class Repository {
 function run(args: string[], options: { cwd: string; input?: string; env?: NodeJS.ProcessEnv }): string {
   const env = { PATH: process.env.PATH, ...ENVIRONMENT, ...options.env };
   try {
-    return execFileSync("git", args, { ...options, env, encoding: "utf8", stdio: "pipe", maxBuffer: 500_000_000 });
+    return withNetwork(null, () =>
+      execFileSync("git", args, { ...options, env, encoding: "utf8", stdio: "pipe", maxBuffer: 500_000_000 }),
+    );
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") {
       throw configError("The loop keeps its history with git, which was not found. Install git, or add it to PATH.");

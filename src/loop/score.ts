@@ -4,6 +4,7 @@ import type { HarnessContext } from "../harness/types.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import { runCompiled } from "../verify/compiled.ts";
 import { hiddenSources } from "../verify/hidden-files.ts";
+import type { Verdict } from "../verify/types.ts";
 import type { Loop } from "./loop.ts";
 import type { LoopSettings } from "./settings.ts";
 
@@ -24,16 +25,19 @@ export async function scoreIterations(loop: Loop): Promise<void> {
   const { score } = loop.settings;
   if (!score) return;
   const { runtime, signal } = loop.context;
-  const scoreOf = async (workspace: string, iteration: number): Promise<number> => {
-    if (typeof score === "function") return score({ workspace, iteration });
-    const verdict = await runCompiled(workspace, score, runtime.caseDir, signal);
+  const verdicts = new Map<string, Verdict>();
+  const scoreOf = async (tree: string, iteration: number): Promise<number> => {
+    if (typeof score === "function") return score({ workspace: loop.candidateFolder(tree), iteration });
+    const verdict =
+      verdicts.get(tree) ?? (await runCompiled(loop.candidateFolder(tree), score, runtime.caseDir, signal));
+    verdicts.set(tree, verdict);
     if (verdict.score === undefined) throw new Error(verdict.reason);
     return verdict.score;
   };
   const iterationScores: (number | null)[] = [];
   for (const { number, tree } of loop.state.iterations) {
     try {
-      const value = await scoreOf(loop.candidateFolder(tree), number);
+      const value = await scoreOf(tree, number);
       if (typeof value !== "number" || !(value >= 0 && value <= 1)) throw new Error(`${value} is not from 0 to 1.`);
       iterationScores.push(value);
       loop.say(`Score after iteration ${number}: ${Number(value.toFixed(3))}`);

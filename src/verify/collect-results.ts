@@ -63,6 +63,8 @@ export function collectResults<T = unknown>(
     const raw = "value" in entry ? entry.value : undefined;
     const id = select(raw, options.id ?? "id") ?? (options.id ? undefined : entry.fallbackId);
     if (!isId(id)) invalid.push({ file, problem: "it has no id. Name the field with the `id` option." });
+    else if (typeof id === "number" && Math.abs(id) > Number.MAX_SAFE_INTEGER)
+      invalid.push({ file, problem: "its id is too large a number to read exactly. Write it as text." });
     else if (found.has(String(id))) found.get(String(id))?.files.push(file);
     else found.set(String(id), { value: checked.value, files: [file] });
   }
@@ -122,6 +124,6 @@ function parseEntry(file: string, text: string): Entry {
   try {
     return { file, value: JSON.parse(text) };
   } catch (error) {
-    return { file, problem: `it is not JSON: ${messageOf(error)}` };
+    return { file, problem: `it is not JSON: ${messageOf(error).replace(/\s+/g, " ")}` };
   }
 }

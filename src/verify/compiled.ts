@@ -31,6 +31,8 @@ export interface CompiledOptions extends VerifyOptions {
   env?: Record<string, string>;
   /** Grades the run from 0 to 1. `"tests"` is the share of tests passed, from the test runner's summary. */
   score?: "tests" | ((run: { exitCode?: number; stdout: string; output: string }) => number);
+  /** The score of a pass, in place of its exit code. `score` is then `"tests"` by default. */
+  minScore?: number;
 }
 
 const path = z.string().min(1);
@@ -43,6 +45,7 @@ export const compiledSchema = verifyOptionsSchema.extend({
   timeoutSec: z.number().positive().max(86_400).optional(),
   env: z.record(z.string(), z.string()).optional(),
   score: z.union([z.literal("tests"), functionSchema], 'Expected "tests" or a function').optional(),
+  minScore: z.number().positive().max(1).optional(),
 });
 
 const OUTPUT_LINES = 120;
@@ -93,18 +96,23 @@ export function checkName({ name, command }: CompiledOptions): string {
 
 function grade(run: ProgramRun, options: CompiledOptions): Pick<Verdict, "outcome" | "score" | "reason"> {
   if (run.problem) return { outcome: "inconclusive", reason: `${run.problem}. Install it, or correct \`command\`.` };
+  const { minScore } = options;
   const fault = faultOf(run, options);
-  const outcome = fault ? "fail" : "pass";
   const reason = fault ?? `exited with ${run.exitCode}.`;
-  if (!options.score) return { outcome, score: fault ? 0 : 1, reason };
-  const score = options.score === "tests" ? testShare(run.output) : options.score(run);
-  if (typeof score === "number" && score >= 0 && score <= 1) {
-    // A run that failed although every counted test passed was cut short, so its count proves nothing.
-    return { outcome, score: fault && score === 1 && options.score === "tests" ? 0 : score, reason };
+  const grader = options.score ?? (minScore === undefined ? undefined : "tests");
+  if (!grader) return { outcome: fault ? "fail" : "pass", score: fault ? 0 : 1, reason };
+  const score = grader === "tests" ? testShare(run.output) : grader(run);
+  if (typeof score !== "number" || !(score >= 0 && score <= 1)) {
+    const why = grader === "tests" ? "its output counts no tests" : `\`score\` gave ${score}, not 0 to 1`;
+    const unscored = `exited with ${run.exitCode}, but ${why}.`;
+    return fault ? { outcome: "fail", score: 0, reason } : { outcome: "inconclusive", reason: unscored };
   }
-  if (fault) return { outcome, score: 0, reason };
-  const why = options.score === "tests" ? "its output counts no tests" : `\`score\` gave ${score}, not 0 to 1`;
-  return { outcome: "inconclusive", reason: `exited with ${run.exitCode}, but ${why}.` };
+  // A run that failed although every counted test passed was cut short, so its count proves nothing.
+  if (fault && score === 1 && grader === "tests") return { outcome: "fail", score: 0, reason };
+  if (minScore === undefined) return { outcome: fault ? "fail" : "pass", score, reason };
+  const otherFault = faultOf(run, { ...options, exitCode: run.exitCode });
+  const scored = `scored ${Number(score.toFixed(3))}, and a pass needs ${minScore}.`;
+  return { outcome: !otherFault && score >= minScore ? "pass" : "fail", score, reason: otherFault ?? scored };
 }
 
 function faultOf(run: ProgramRun, { exitCode = 0, stdout, timeoutSec }: CompiledOptions): string | undefined {

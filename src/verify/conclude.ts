@@ -1,4 +1,4 @@
-import { configError, RetreadError } from "../shared/errors.ts";
+import { configError, messageOf, RetreadError } from "../shared/errors.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { runOf } from "./run-link.ts";
 import type { Verdict } from "./types.ts";
@@ -11,27 +11,45 @@ export interface VerifyOptions {
   enforce?: boolean;
 }
 
-/** Reaches a verdict, adds it to the trajectory's case, and throws unless it is a pass. */
-export async function conclude<V extends Verdict>(
+const SOURCES = new URL("..", import.meta.url).pathname;
+
+/** Reaches a verdict, adds it to the trajectory's case, and rejects unless it is a pass. */
+export function conclude<V extends Verdict>(
+  level: Verdict["level"],
   trajectory: Trajectory,
   options: VerifyOptions,
   decide: () => Promise<V>,
 ): Promise<V> {
   if (!Array.isArray(trajectory?.steps)) {
-    throw configError("A verification takes the trajectory first, as in verify.compiled(trajectory, { command }).");
+    const usage = "A verification takes the trajectory first, as in verify.compiled(trajectory, { command }).";
+    return Promise.reject(configError(usage));
   }
-  const work = decide().then((verdict) => settle(trajectory, options, verdict));
-  runOf(trajectory)?.track?.(work);
-  return await work;
+  const link = runOf(trajectory);
+  const callSite = new Error().stack?.split("\n").filter((line, index) => index > 0 && !line.includes(SOURCES)) ?? [];
+  const work = decide().then(
+    (decided) => {
+      const verdict = { ...decided, name: options.name ?? decided.name };
+      if (options.enforce === false) return verdict;
+      link?.addVerdict(verdict);
+      if (verdict.outcome === "pass") return verdict;
+      const error = errorOf(verdict);
+      error.stack = [String(error), ...callSite].join("\n");
+      throw error;
+    },
+    (error: unknown) => {
+      // The run knows of its own timeouts and refusals. Any other error must count even if nobody awaits it.
+      if (!(error instanceof RetreadError) || error.failureClass === "bad-configuration") {
+        link?.addVerdict({ level, name: "verification", outcome: "inconclusive", reason: messageOf(error) });
+      }
+      throw error;
+    },
+  );
+  link?.track(work);
+  return work;
 }
 
-function settle<V extends Verdict>(trajectory: Trajectory, options: VerifyOptions, decided: V): V {
-  const verdict = { ...decided, name: options.name ?? decided.name };
-  if (options.enforce === false) return verdict;
-  runOf(trajectory)?.addVerdict(verdict);
-  if (verdict.outcome === "pass") return verdict;
-  const failed = verdict.outcome === "fail";
-  const heading = `Verification ${failed ? "failed" : "was inconclusive"} (${verdict.level}, ${verdict.name})`;
-  const message = `${heading}: ${verdict.reason}${verdict.output ? `\n\n${verdict.output}` : ""}`;
-  throw new RetreadError(failed ? "failed-verification" : "inconclusive", message);
+function errorOf({ level, name, outcome, reason, output }: Verdict): RetreadError {
+  const heading = `Verification ${outcome === "fail" ? "failed" : "was inconclusive"} (${level}, ${name})`;
+  const message = `${heading}: ${reason}${output ? `\n\n${output}` : ""}`;
+  return new RetreadError(outcome === "fail" ? "failed-verification" : "inconclusive", message);
 }

@@ -1,8 +1,11 @@
+import { endTree } from "../harness/program/end-tree.ts";
+import { startWatchdog } from "../harness/program/run-process.ts";
 import { withNetwork } from "../network/context.ts";
 
 export interface Program {
   /** A list is run directly, and a string by the shell. */
   command: string | string[];
+  /** A folder of its own, which also marks the processes that it starts. */
   cwd: string;
   /** Programs are looked for in `node_modules/.bin` from here upwards, never in the agent's own. */
   baseDir: string;
@@ -43,7 +46,7 @@ export async function runProgram(program: Program): Promise<ProgramRun> {
   const child = withNetwork(null, () =>
     execa(file, args, {
       cwd: program.cwd,
-      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...program.env },
+      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...program.env, RETREAD_VERIFYING: program.cwd },
       extendEnv: false,
       preferLocal: true,
       localDir: program.baseDir,
@@ -55,17 +58,21 @@ export async function runProgram(program: Program): Promise<ProgramRun> {
     }),
   );
 
-  const endGroup = (): void => {
-    try {
-      if (child.pid) process.kill(-child.pid, "SIGKILL");
-    } catch {
-      child.kill("SIGKILL");
-    }
-  };
+  const { pid } = child;
+  if (pid === undefined) {
+    return {
+      timedOut: false,
+      stdout: "",
+      output: "",
+      problem: `"${file}" could not be started (${(await child).code})`,
+    };
+  }
+  const end = (): void => endTree(pid, program.cwd);
+  const watchdog = process.platform === "win32" ? undefined : startWatchdog(pid, program.cwd);
   let timedOut = false;
   const stop = (): void => {
-    endGroup();
-    // A process that left the group may still hold the pipes open.
+    end();
+    // A process that escaped may still hold the pipes open.
     child.stdout?.destroy();
     child.stderr?.destroy();
   };
@@ -73,17 +80,15 @@ export async function runProgram(program: Program): Promise<ProgramRun> {
     timedOut = child.exitCode === null;
     stop();
   }, program.timeoutSec * 1000);
-  child.once("exit", endGroup);
-  process.once("exit", endGroup);
+  child.once("exit", end);
   signal?.addEventListener("abort", stop);
   const result = await child;
+  watchdog?.stdin?.end("\n");
   clearTimeout(timer);
-  process.off("exit", endGroup);
   signal?.removeEventListener("abort", stop);
   signal?.throwIfAborted();
 
   const run = { timedOut, stdout: result.stdout ?? "", output: result.all ?? "" };
-  if (child.pid === undefined) return { ...run, problem: `"${file}" could not be started (${result.code})` };
   if (shell && result.exitCode === SHELL_NOT_FOUND) return { ...run, problem: "the shell did not find a program" };
   return { ...run, exitCode: result.exitCode, signal: result.signal };
 }

@@ -21,9 +21,9 @@ export interface RunLink {
   /** The case file's folder, which relative paths start from. */
   caseDir: string;
   /** Aborted when the case times out or is cancelled. */
-  signal?: AbortSignal;
+  signal: AbortSignal;
   /** Keeps the checks open until `work` settles, so that a verification that nobody awaited still counts. */
-  track?(work: Promise<unknown>): void;
+  track(work: Promise<unknown>): void;
   addVerdict(verdict: Verdict): void;
   /** Names a file or folder that the checks read, so that saving it reruns the case. */
   dependOn(path: string): void;

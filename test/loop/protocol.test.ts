@@ -145,7 +145,7 @@ describe("containment", () => {
     const key = `sk-${"A1".repeat(15)}`;
     await bench.run({ developer: () => key, qa: () => report([seen("f1", "failing", { evidence: key })]) }, once);
     const stored = ["state.json", "iterations/1.md"].map((file) => readFileSync(join(bench.stateDir, file), "utf8"));
-    for (const text of stored) expect([text.includes(key), text.includes("[REDACTED]")]).toEqual([false, true]);
+    for (const text of stored) expect([text.includes(key), text.includes("[retread:redacted]")]).toEqual([false, true]);
   });
 });
 

@@ -59,6 +59,10 @@ describe("collectResults", () => {
     expect(collectResults(dir, schema, { id: "key" }).invalid[0].problem).toContain("no id");
   });
 
+  test("an id that JSON would round is invalid", () => {
+    expect(collectResults(folderWith({ "a.json": '{"id": 9007199254740993}' })).problems[0]).toContain("too large");
+  });
+
   test("a list is one result when the schema asks for lists", () => {
     expect(collectResults(folderWith({ "a.json": "[1, 2]" }), z.array(z.number())).results).toEqual([[1, 2]]);
   });

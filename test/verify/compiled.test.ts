@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { RetreadError } from "../../src/shared/errors.ts";
 import { verify } from "../../src/verify/index.ts";
 import { testShare } from "../../src/verify/test-share.ts";
 import { finishedRun, folderWith, rejection } from "./support.ts";
@@ -116,6 +117,11 @@ test.each([
     "sleep 600 & echo $!; wait",
     { outcome: "fail", reason: expect.stringContaining("did not finish in 2 s") },
   ],
+  [
+    "a timeout, for a process in a group of its own,",
+    `node -e 'console.log(child_process.spawn("sleep", ["600"], { detached: true }).pid)'`,
+    { outcome: "fail" },
+  ],
   ["a normal exit", "sleep 600 & echo $!", { outcome: "pass" }],
 ])("%s ends the processes that the program started", async (_, command, expected) => {
   const verdict = await verify.compiled(finishedRun().trajectory, { command, timeoutSec: 2, enforce: false });
@@ -124,8 +130,10 @@ test.each([
 });
 
 test("a cancelled case stops the program, and gets no verdict", async () => {
-  const { trajectory, verdicts } = finishedRun({}, { signal: AbortSignal.timeout(500) });
-  await expect(verify.compiled(trajectory, { command: ["sleep", "600"] })).rejects.toThrow(/timeout/);
+  const controller = new AbortController();
+  const { trajectory, verdicts } = finishedRun({}, { signal: controller.signal });
+  setTimeout(() => controller.abort(new RetreadError("timeout", "Too slow.")), 500);
+  await expect(verify.compiled(trajectory, { command: ["sleep", "600"] })).rejects.toThrow("Too slow.");
   expect(verdicts).toEqual([]);
 });
 
@@ -135,6 +143,16 @@ test.each([
 ])("a pass that cannot be graded is inconclusive: %j", async (options, why) => {
   const verdict = await verify.compiled(finishedRun().trajectory, { command: ["true"], enforce: false, ...options });
   expect(verdict).toMatchObject({ outcome: "inconclusive", reason: `exited with 0, but ${why}.` });
+});
+
+test.each([
+  ["echo 'Tests: 1 failed, 1 passed'; exit 1", "pass", 0.5],
+  ["echo 'Tests: 3 failed, 1 passed'", "fail", 0.25],
+  ["echo 'Tests: 1 failed, 1 passed'; kill $$", "fail", 0.5],
+  ["echo 'Tests: 1 passed'; exit 1", "fail", 0],
+])("with minScore 0.5, %j is a %s", async (command, outcome, score) => {
+  const verdict = await verify.compiled(finishedRun().trajectory, { command, minScore: 0.5, enforce: false });
+  expect(verdict).toMatchObject({ outcome, score });
 });
 
 test.each([

@@ -1,0 +1,23 @@
+import { readFileSync } from "node:fs";
+import { coder } from "../verification/coder.ts";
+import { scriptedTeam } from "./script.ts";
+
+export const specification = readFileSync(new URL("SPEC.md", import.meta.url), "utf8");
+
+export const hiddenTests = {
+  command: ["node", "--test"],
+  files: "../../fixtures/stats-hidden",
+  score: "tests" as const,
+};
+
+export const options = {
+  harness: coder,
+  iterations: 3,
+  checks: { name: "sum", command: ["node", "stats.mjs", "sum", "2", "3"], stdout: /^5$/ },
+  score: hiddenTests,
+};
+
+export const script = scriptedTeam({
+  shell: (command) => ({ name: "shell", args: { command } }),
+  write: (path, content) => ({ name: "write_file", args: { path, content } }),
+});

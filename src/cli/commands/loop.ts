@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import { defaultSettings } from "../../executor/settings.ts";
+import { openTrial } from "../../executor/trial.ts";
+import type { RunSettings } from "../../executor/types.ts";
+import type { Harness } from "../../harness/types.ts";
+import { describeLoop } from "../../loop/harness-of-harness.ts";
+import { runLoop } from "../../loop/run-loop.ts";
+import { type LoopSettings, loopSettings } from "../../loop/settings.ts";
+import { lockStateFolder, setAsideStoppedLoop, STATE_FOLDER } from "../../loop/state-folder.ts";
+import { readState, readVersioned, writeVersioned } from "../../loop/state.ts";
+import type { LoopResult, Stop } from "../../loop/types.ts";
+import { installDoors } from "../../network/install.ts";
+import { plainText } from "../../report/plain-text.ts";
+import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
+import { readText } from "../../shared/files.ts";
+import { count, shellWord, shorten } from "../../shared/text.ts";
+import { flagsSchema, type LoopFlags, optionsOf, withAbsolutePaths } from "../loop-flags.ts";
+
+const ENDINGS: Record<Stop, string> = {
+  complete: "Complete",
+  iterations: "Stopped: the iterations are used up (--iterations)",
+  tokens: "Stopped: the tokens are used up (--max-tokens)",
+  time: "Stopped: the time is up (--max-seconds)",
+  "no-progress": "Stopped: the last iterations verified nothing new",
+  "invalid-plan": "Stopped: the planner gave no valid plan",
+};
+
+const say = (line: string): void => console.log(plainText(line));
+
+export async function run(
+  [specFile = ""]: string[],
+  { dir = ".", resume, ...given }: LoopFlags & { dir?: string; resume?: boolean },
+): Promise<number> {
+  const specification = readSpecification(specFile);
+  const workspace = resolve(dir);
+  const stateDir = join(workspace, STATE_FOLDER);
+  const flagsFile = join(stateDir, "flags.json");
+  if (resume && !existsSync(flagsFile)) throw configError(`There is no loop to resume in ${workspace}. Check --dir.`);
+  const flags = { ...(resume && readVersioned(flagsFile, flagsSchema)), ...withAbsolutePaths(given) };
+  installDoors(liveSettings());
+  const options = await optionsOf(flags);
+  const settings = loopSettings({ onProgress: say, ...options });
+  const resumeHint = `To go on: retread loop ${shellWord(specFile)} --dir ${shellWord(dir)} --resume`;
+  if (flags.options?.startsWith(workspace + sep) && settings.score && !flags.score) {
+    throw configError(`${flags.options} defines the score, and is in the folder that the roles see. Move it out.`);
+  }
+
+  const interrupt = new AbortController();
+  const release = await lockStateFolder(stateDir, say);
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
+  try {
+    if (!resume) setAsideStoppedLoop(stateDir);
+    writeVersioned(flagsFile, flags);
+    const result = await runLive(settings, specification, workspace, {
+      file: flags.options ?? resolve("options"),
+      signal: interrupt.signal,
+    });
+    const tokens = count(readState(stateDir)?.tokens ?? 0, "token");
+    say(`\n${ENDINGS[result.stop]}. ${count(result.iterations.length, "iteration")}, ${tokens}.`);
+    if (result.gaps.length > 0) say(`Open: ${shorten(result.gaps.join(", "), 400)}`);
+    say(`History: ${join(dir, STATE_FOLDER, "history.md")}`);
+    if (result.stop === "complete" || (settings.plain && result.stop === "iterations")) return 0;
+    say(resumeHint);
+    return 1;
+  } catch (error) {
+    if (error instanceof RetreadError && error.failureClass === "bad-configuration") throw error;
+    say(`\nInterrupted. ${resumeHint}`);
+    if (interrupt.signal.aborted) return 130;
+    throw error;
+  } finally {
+    await release();
+  }
+}
+
+/** A trial that starts again would replay its first calls into a loop that has moved on. `--resume` does that job. */
+function liveSettings(): RunSettings {
+  return { ...defaultSettings(process.cwd()), mode: "live", providerRetries: 0 };
+}
+
+function readSpecification(file: string): string {
+  let text: string;
+  try {
+    text = readText(file).replaceAll("\r\n", "\n");
+  } catch (error) {
+    throw configError(`The specification ${file} cannot be read: ${messageOf(error)}`);
+  }
+  if (text.includes("\0")) throw configError(`The specification ${file} is not UTF-8 text. Save it as UTF-8.`);
+  if (!text.trim()) throw configError(`The specification ${file} is empty. Describe in it what to build.`);
+  return text;
+}
+
+/** Runs the loop as a live trial, which gives its roles their context. Relative paths start beside `file`. */
+async function runLive(
+  loop: LoopSettings,
+  prompt: string,
+  workspace: string,
+  { file, signal }: { file: string; signal: AbortSignal },
+): Promise<LoopResult> {
+  const harness: Harness = {
+    ...describeLoop(loop),
+    run: (context) => runLoop(loop, { ...context, workspace }, join(workspace, STATE_FOLDER)),
+  };
+  const settings = liveSettings();
+  const options = { harness, prompt, timeoutSec: Infinity, allowUnknownTools: true };
+  const trial = openTrial({
+    id: "loop",
+    file,
+    trial: 0,
+    options,
+    settings,
+    signal,
+    command: "retread loop",
+    announce: say,
+  });
+  try {
+    return JSON.parse((await trial.run()).finalResponse) as LoopResult;
+  } finally {
+    await trial.close();
+  }
+}
