@@ -2,8 +2,8 @@
 import { didYouMean } from "../cases/suggest.ts";
 import { plainText } from "../report/plain-text.ts";
 import { exitCodeOf } from "../results/exit-code.ts";
+import { retreadVersion } from "../results/fingerprint.ts";
 import { configError, RetreadError } from "../shared/errors.ts";
-import { requireLazily } from "../shared/lazy.ts";
 import { COMMANDS } from "./commands.ts";
 import { commandHelp, overview, parseCommand } from "./usage.ts";
 
@@ -13,8 +13,7 @@ async function main([name, ...argv]: string[]): Promise<number> {
   if (name === "help") return main([...argv, "--help"]);
   if (name === undefined) throw configError(overview(COMMANDS));
   if (isHelp(name)) return show(overview(COMMANDS));
-  if (name === "--version" || name === "-v")
-    return show(requireLazily<{ version: string }>("vitest-retread/package.json").version);
+  if (name === "--version" || name === "-v") return show(retreadVersion);
   if (!Object.hasOwn(COMMANDS, name)) {
     const hint = name.startsWith("-")
       ? " The command comes before its options."

@@ -6,12 +6,16 @@ const root: Flags = { root: { value: "folder", help: "The project's folder (defa
 const json: Flags = { json: { help: "Print the result as JSON, and nothing else on stdout" } };
 const config: Flags = { config: { value: "file", short: "c", help: "The Vitest configuration file" } };
 
+const project: Flags = {
+  project: { value: "name", help: "The project, when agentEvals() made more than one" },
+  ...config,
+  ...root,
+};
+
 const selection: Flags = {
   id: { value: "id", kind: "list", help: "Only this case; * stands for any text. May be repeated" },
   tag: { value: "tag", kind: "list", help: "Only cases with this tag; '!tag' leaves them out. May be repeated" },
-  project: { value: "name", help: "Only this project (default: all that agentEvals() made)" },
-  ...config,
-  ...root,
+  ...project,
   ...json,
 };
 
@@ -74,7 +78,7 @@ export const COMMANDS: Record<string, Command> = {
   compare: {
     args: "[results...]",
     help: "Compare variants, named baselines or report files, case by case",
-    flags: { ...root, ...json },
+    flags: { ...project, ...json },
     examples: [
       "terse verbose        # two variants of the last run; with no name, all of them",
       "main                 # a named baseline with the last run",
@@ -84,16 +88,16 @@ export const COMMANDS: Record<string, Command> = {
   "baseline-save": {
     args: "<name>",
     help: "Save the last run as a named baseline",
-    flags: { force: { help: "Replace a baseline that has this name" }, ...root, ...json },
+    flags: { force: { help: "Replace a baseline that has this name" }, ...project, ...json },
   },
   "baseline-list": {
     help: "List the named baselines",
-    flags: { ...root, ...json },
+    flags: { ...project, ...json },
   },
   "baseline-rm": {
     args: "<name>",
     help: "Remove a named baseline",
-    flags: { ...root, ...json },
+    flags: { ...project, ...json },
   },
   prune: {
     help: "List the cassettes that no case uses",
@@ -117,7 +121,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   report: {
     help: "Print the summary of the last run",
-    flags: { open: { help: "Show report.html in the browser" }, ...root },
+    flags: { open: { help: "Show report.html in the browser" }, ...project },
   },
   inspect: {
     args: "<file>",

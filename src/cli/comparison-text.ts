@@ -37,13 +37,19 @@ function pairingText(pairing: Pairing): string {
   const rows = Object.entries(ROWS).flatMap(([measure, [label, format]]) => {
     const difference = pairing.differences[measure as keyof typeof ROWS];
     if (!difference) return [];
+    if (difference.low === 0 && difference.high === 0)
+      return [[label, `the same in ${count(difference.cases, "case")}`]];
     const signed: Format = (value) => `${value < 0 ? "-" : "+"}${format(Math.abs(value))}`;
     const noise = verdictOf(difference) === "within noise" ? ", within noise" : "";
     return [[label, `${ranged(difference, signed)} over ${count(difference.cases, "case")}${noise}`]];
   });
   const lists = [...listed("Regressions", pairing.regressions), ...listed("Improvements", pairing.improvements)];
+  const causes = Object.entries(pairing.causes).map(([cause, cases]) => [
+    "Cause",
+    `${cause} (${count(cases, "case")})`,
+  ]);
   const warnings = pairing.warnings.map((warning) => ["Warning", warning]);
-  return `${plainLine(headline(pairing))}\n${table([...rows, ...lists, ...warnings], "  ")}`;
+  return `${plainLine(headline(pairing))}\n${table([...rows, ...lists, ...causes, ...warnings], "  ")}`;
 }
 
 function headline({ name, against, verdict }: Pairing): string {

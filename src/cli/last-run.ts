@@ -1,25 +1,40 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { defaultSettings } from "../executor/settings.ts";
+import type { RunSettings } from "../executor/types.ts";
 import { holdsCases } from "../results/named-baselines.ts";
 import type { Report } from "../results/types.ts";
 import { configError } from "../shared/errors.ts";
 import { readJson } from "../shared/files.ts";
+import type { ProjectOptions } from "../vitest/node-api.ts";
+import { withStdoutKept } from "./output.ts";
 
 /** The flags of a command that reads results and runs nothing. */
-export interface ReadingFlags {
-  root?: string;
+export interface ReadingFlags extends Omit<ProjectOptions, "files"> {
   json?: boolean;
 }
 
+export type Location = Pick<RunSettings, "root" | "outputDir">;
+
 export const rootOf = ({ root = "." }: ReadingFlags): string => resolve(root);
 
-export const lastReportPath = (root: string): string => join(defaultSettings(root).outputDir, "report.json");
+/** Where the project's results are, which its configuration may choose. */
+export async function locate({ root, config, project }: ReadingFlags): Promise<Location> {
+  const [{ projectSettings }, { checkOptions }] = await Promise.all([
+    import("../vitest/node-api.ts"),
+    import("./run-options.ts"),
+  ]);
+  const settings = await withStdoutKept(() => projectSettings(checkOptions({ root, config, project })));
+  return settings ?? defaultSettings(rootOf({ root }));
+}
 
-export function readLastReport(root: string): Report {
-  const path = lastReportPath(root);
+export const lastReportPath = (location: Location | string): string =>
+  join((typeof location === "string" ? defaultSettings(location) : location).outputDir, "report.json");
+
+export function readLastReport(location: Location | string): Report {
+  const path = lastReportPath(location);
   if (!existsSync(path)) throw configError(`There is no last run: ${path} does not exist. Run \`retread run\` first.`);
-  return readReport(path, relative(root, path));
+  return readReport(path, relative(".", path));
 }
 
 export function readReport(path: string, shownAs: string): Report {

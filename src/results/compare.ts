@@ -1,9 +1,12 @@
 import { count } from "../shared/text.ts";
+import { toEntry } from "./baselines/entry.ts";
+import { compareEntries } from "./baselines/compare.ts";
+import { caseName } from "./case-name.ts";
 import type { SavedCase } from "./named-baselines.ts";
 import { differences, dominance } from "./statistics/dominance.ts";
 import { estimateDifference, estimateRate, estimateScore, mean } from "./statistics/intervals.ts";
-import { byCase, isJudged, type Measure, outcomeOf, scoreOf, tokensOf } from "./statistics/measures.ts";
-import type { Estimate } from "./types.ts";
+import { byCase, isJudged, type Measure, outcomeOf, scoreOf, tally, tokensOf } from "./statistics/measures.ts";
+import type { Attribution, Estimate } from "./types.ts";
 
 /** One side of a comparison: a variant, a named baseline or a run. */
 export interface Entrant {
@@ -20,6 +23,8 @@ export interface Pairing {
   differences: Partial<Record<keyof typeof MEASURES, Estimate>>;
   regressions: string[];
   improvements: string[];
+  /** For the cases whose outcome or score changed, how often each cause applies. */
+  causes: Partial<Record<Attribution, number>>;
   warnings: string[];
 }
 
@@ -45,10 +50,8 @@ const MEASURES = {
   costUsdPerTrial: perTrial(({ costUsd }) => costUsd),
 };
 
-const keyOf = ({ id, variant }: SavedCase): string => (variant === undefined ? id : `${id} [${variant}]`);
-
 const judgedOf = ({ cases }: Entrant): Map<string, SavedCase> =>
-  new Map(cases.filter(isJudged).map((result) => [keyOf(result), result]));
+  new Map(cases.filter(isJudged).map((result) => [caseName(result), result]));
 
 /** Compares each entrant with the first, case by case. */
 export function compare(entrants: readonly [Entrant, ...Entrant[]]): Comparison {
@@ -89,13 +92,16 @@ function pair(first: Entrant, other: Entrant): Pairing {
           known.map((both) => both[index]),
           measure,
         );
-      return [name, estimateDifference(differences(side(0), side(1)), SEED)];
+      return [
+        name,
+        estimateDifference(differences(side(0), side(1)), SEED, measure === scoreOf || measure === outcomeOf ? 1 : 0),
+      ];
     }),
   );
   const movedTo = (status: string): string[] =>
     pairs
       .filter(([before, after]) => after.status === status && before.status !== status)
-      .map(([, after]) => keyOf(after));
+      .map(([, after]) => caseName(after));
   return {
     name: other.name,
     against: first.name,
@@ -103,11 +109,18 @@ function pair(first: Entrant, other: Entrant): Pairing {
     differences: estimates,
     regressions: movedTo("failed"),
     improvements: movedTo("passed"),
+    causes: tally(
+      pairs.filter(([before, after]) => before.status !== after.status || before.score !== after.score).map(causeOf),
+    ),
     warnings: warningsOn(
       pairs,
-      new Set([...first.cases, ...other.cases].filter(({ status }) => status !== "skipped").map(keyOf)).size,
+      new Set([...first.cases, ...other.cases].filter(({ status }) => status !== "skipped").map(caseName)).size,
     ),
   };
+}
+
+function causeOf([before, after]: Pair): Attribution | undefined {
+  return compareEntries(toEntry(before), toEntry(after), { scoreRegresses: true }).attribution;
 }
 
 export function verdictOf(difference: Estimate | undefined): Pairing["verdict"] {
@@ -117,6 +130,10 @@ export function verdictOf(difference: Estimate | undefined): Pairing["verdict"] 
 }
 
 const DOUBTS: [applies: (pair: Pair) => boolean, says: string][] = [
+  [
+    ([{ fingerprint: before }, { fingerprint: after }]) => before?.environment !== after?.environment,
+    "run with another Node version, system, Retread version or seed",
+  ],
   [(both) => both.some(({ score }) => score === undefined), "without a score on one side, as after a divergence"],
   [
     ([before, after]) => before.trials.length !== after.trials.length,

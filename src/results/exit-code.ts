@@ -51,5 +51,10 @@ export function exitCodeOfRun(cases: readonly CaseResult[], errors: Summary["err
       if (failureClass && !EXCUSABLE.has(failureClass)) codes.add(exitCodeOf(failureClass));
     }
   }
-  return PRECEDENCE.find((code) => codes.has(code)) ?? 0;
+  return gravest([...codes]);
+}
+
+/** The exit code that takes precedence. */
+export function gravest(codes: readonly number[]): number {
+  return PRECEDENCE.find((code) => codes.includes(code)) ?? 0;
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { RunSettings } from "../executor/types.ts";
 import { digest } from "../shared/digest.ts";
 import { writeAtomic } from "../shared/files.ts";
-import { requireLazily } from "../shared/lazy.ts";
+import { retreadVersion } from "./fingerprint.ts";
 import type { Fingerprint, Report } from "./types.ts";
 
 export interface RunCircumstances {
@@ -39,7 +39,7 @@ export function writeRunMeta(settings: RunSettings, { summary, cases }: Report, 
     environment: {
       node: process.versions.node,
       os: `${process.platform}-${process.arch}`,
-      retread: requireLazily<{ version: string }>("vitest-retread/package.json").version,
+      retread: retreadVersion,
       vitest: facts.vitestVersion,
       seed: settings.seed,
     },

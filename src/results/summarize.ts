@@ -2,7 +2,7 @@ import type { Mode } from "../executor/types.ts";
 import { exitCodeOfRun, type Gate } from "./exit-code.ts";
 import { dominance } from "./statistics/dominance.ts";
 import { estimateRate, estimateScore, sum } from "./statistics/intervals.ts";
-import { byCase, isJudged, outcomeOf, scoreOf, tokensOf } from "./statistics/measures.ts";
+import { byCase, isJudged, outcomeOf, scoreOf, tally, tokensOf } from "./statistics/measures.ts";
 import { passAtEachK } from "./statistics/pass-at-k.ts";
 import type { CaseResult, Summary } from "./types.ts";
 
@@ -75,11 +75,4 @@ function variants(cases: readonly CaseResult[], seed: number): Summary["variants
     dominance: dominances[index],
     tokens: sum(group.map((result) => tokensOf(result) ?? 0)),
   }));
-}
-
-/** How often each value occurs, in alphabetical order. */
-function tally<Key extends string>(values: readonly (Key | null | undefined)[]): Partial<Record<Key, number>> {
-  const counts = new Map<Key, number>();
-  for (const value of values) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1))) as Partial<Record<Key, number>>;
 }

@@ -1,6 +1,15 @@
 import { relative } from "node:path";
-import { type CliOptions, createVitest, parseCLI, type Reporter, type TestCase, type Vitest } from "vitest/node";
+import {
+  type CliOptions,
+  createVitest,
+  parseCLI,
+  type Reporter,
+  type TestCase,
+  type TestProject,
+  type Vitest,
+} from "vitest/node";
 import type { RunSettings } from "../executor/types.ts";
+import { gravest } from "../results/exit-code.ts";
 import type { Report } from "../results/types.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import type { ReportListener, RunRequest } from "./types.ts";
@@ -11,7 +20,7 @@ export interface ProjectOptions {
   root?: string;
   /** The Vitest configuration file. */
   config?: string;
-  /** One project's name. Default: every project that `agentEvals()` made. */
+  /** The project's name, when `agentEvals()` made more than one. */
   project?: string;
   /** Only case files whose path holds one of these texts. */
   files?: string[];
@@ -51,6 +60,7 @@ type Options = ProjectOptions & VitestOptions;
 /** Runs the cases once. */
 export function runProject(options: Options, request: RunRequest): Promise<{ report: Report; tests: ProjectTest[] }> {
   return withVitest(options, request, async (vitest) => {
+    onlyProject(vitest);
     let report: Report | undefined;
     const listener: Reporter & ReportListener = { onRetreadReport: (received) => void (report = received) };
     (vitest as Vitest & { reporters: Reporter[] }).reporters.push(listener);
@@ -71,6 +81,8 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
     }
     options.signal?.throwIfAborted();
     if (!report) throw configError("No case ran. Check the file names that were given.");
+    // Vitest has reasons of its own to fail a run, such as a coverage threshold.
+    report.summary.exitCode = gravest([report.summary.exitCode, Number(process.exitCode)]);
     return { report, tests: testsOf(vitest) };
   });
 }
@@ -78,6 +90,7 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
 /** Loads the case files, and runs nothing. */
 export function collectProject(options: ProjectOptions, request: RunRequest): Promise<Collection> {
   return withVitest(options, { ...request, mode: "replay", quiet: true }, async (vitest) => {
+    requireProject(vitest);
     const { testModules, unhandledErrors } = await vitest.collect(options.files, { staticParse: false });
     const problems = testModules.flatMap((module) =>
       [module, ...module.children.allSuites()].flatMap((suite) =>
@@ -104,28 +117,58 @@ function testsOf(vitest: Vitest): ProjectTest[] {
   });
 }
 
-async function withVitest<Result>(
+/** Where the project keeps its files, or `undefined` when there is no `agentEvals()` project. */
+export function projectSettings(options: ProjectOptions): Promise<RunSettings | undefined> {
+  return withVitest(options, { mode: "replay", quiet: true }, async (vitest) =>
+    vitest.projects.length > 0 ? onlyProject(vitest).getProvidedContext().retreadSettings : undefined,
+  );
+}
+
+function requireProject({ projects, config }: Vitest): void {
+  if (projects.length > 0) return;
+  throw configError(
+    `The Vitest configuration in ${config.root} has no agentEvals() project. Run \`retread init\` to add one, or name the right folder with --root.`,
+  );
+}
+
+function onlyProject(vitest: Vitest): TestProject {
+  requireProject(vitest);
+  if (vitest.projects.length === 1) return vitest.projects[0]!;
+  const names = vitest.projects.map(({ name }) => name).join(", ");
+  throw configError(`Each agentEvals() project has a report of its own. Choose one with --project: ${names}.`);
+}
+
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+/** Vitest uses the process's environment and exit code, so callers take turns, and get both back as they were. */
+function withVitest<Result>(
   options: Options,
   request: RunRequest,
   work: (vitest: Vitest) => Promise<Result>,
 ): Promise<Result> {
-  const { exitCode } = process;
-  let vitest: Vitest | undefined;
-  try {
-    vitest = await createVitest("test", cliOptions(options, request)).catch((error: unknown) => {
-      throw configError(`Vitest could not start: ${causesOf(error)}`, { cause: error });
-    });
-    vitest.projects = vitest.projects.filter((project) => project.getProvidedContext().retreadSettings);
-    if (vitest.projects.length === 0) {
-      throw configError(
-        `The Vitest configuration in ${vitest.config.root} has no agentEvals() project. Run \`retread init\` to add one, or name the right folder with --root.`,
-      );
+  const turn = lastTurn.then(async () => {
+    const { exitCode, env } = process;
+    const { TEST, VITEST, NODE_ENV } = env;
+    Object.assign(env, { TEST: "true", VITEST: "true", NODE_ENV: NODE_ENV ?? "test" });
+    process.exitCode = undefined;
+    let vitest: Vitest | undefined;
+    try {
+      vitest = await createVitest("test", cliOptions(options, request)).catch((error: unknown) => {
+        throw configError(`Vitest could not start: ${causesOf(error)}`, { cause: error });
+      });
+      vitest.projects = vitest.projects.filter((project) => project.getProvidedContext().retreadSettings);
+      return await work(vitest);
+    } finally {
+      await vitest?.close();
+      process.exitCode = exitCode;
+      for (const [name, value] of Object.entries({ TEST, VITEST, NODE_ENV })) {
+        if (value === undefined) delete env[name];
+        else env[name] = value;
+      }
     }
-    return await work(vitest);
-  } finally {
-    await vitest?.close();
-    process.exitCode = exitCode;
-  }
+  });
+  lastTurn = turn.catch(() => undefined);
+  return turn;
 }
 
 function cliOptions(options: Options, request: RunRequest): CliOptions {

@@ -1,10 +1,10 @@
 import { baselineNames, readNamedBaseline } from "../../results/named-baselines.ts";
 import { configError, messageOf } from "../../shared/errors.ts";
-import { type ReadingFlags, rootOf } from "../last-run.ts";
+import { locate, type ReadingFlags } from "../last-run.ts";
 import { print, table } from "../output.ts";
 
 export async function run(_args: string[], flags: ReadingFlags): Promise<number> {
-  const root = rootOf(flags);
+  const { root } = await locate(flags);
   const problems: string[] = [];
   const baselines = baselineNames(root).flatMap((name) => {
     try {

@@ -1,9 +1,9 @@
 import { removeNamedBaseline } from "../../results/named-baselines.ts";
-import { type ReadingFlags, rootOf } from "../last-run.ts";
+import { locate, type ReadingFlags } from "../last-run.ts";
 import { print } from "../output.ts";
 
 export async function run([name]: [string], flags: ReadingFlags): Promise<number> {
-  removeNamedBaseline(rootOf(flags), name);
+  removeNamedBaseline((await locate(flags)).root, name);
   print(flags, { removed: name }, () => `Removed the baseline "${name}".`);
   return 0;
 }

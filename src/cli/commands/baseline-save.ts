@@ -3,15 +3,16 @@ import { relative } from "node:path";
 import { namedBaselinePath, saveNamedBaseline } from "../../results/named-baselines.ts";
 import { configError } from "../../shared/errors.ts";
 import { count } from "../../shared/text.ts";
-import { type ReadingFlags, readLastReport, rootOf } from "../last-run.ts";
+import { locate, type ReadingFlags, readLastReport } from "../last-run.ts";
 import { print } from "../output.ts";
 
 export async function run([name]: [string], flags: ReadingFlags & { force?: boolean }): Promise<number> {
-  const root = rootOf(flags);
+  const location = await locate(flags);
+  const { root } = location;
   const path = namedBaselinePath(root, name);
   if (existsSync(path) && !flags.force)
     throw configError(`A baseline named "${name}" exists. Add --force to replace it.`);
-  const report = readLastReport(root);
+  const report = readLastReport(location);
   const cases = saveNamedBaseline(root, name, report).cases.length;
   const saved = { name, file: relative(root, path), cases, leftOut: report.cases.length - cases };
   print(flags, saved, () =>

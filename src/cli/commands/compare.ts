@@ -4,17 +4,22 @@ import { baselineNames, readNamedBaseline } from "../../results/named-baselines.
 import type { CaseResult } from "../../results/types.ts";
 import { configError } from "../../shared/errors.ts";
 import { comparisonText } from "../comparison-text.ts";
-import { lastReportPath, type ReadingFlags, readLastReport, readReport, rootOf } from "../last-run.ts";
+import { lastReportPath, locate, type ReadingFlags, readLastReport, readReport } from "../last-run.ts";
 import { print } from "../output.ts";
 
 export async function run(names: string[], flags: ReadingFlags): Promise<number> {
-  const comparison = compare(entrantsOf(names, rootOf(flags)));
+  const comparison = compare(await entrantsOf(names, flags));
   print(flags, comparison, () => comparisonText(comparison));
   return comparison.pairings.some(({ verdict }) => verdict === "not comparable") ? 2 : 0;
 }
 
-function entrantsOf(names: string[], root: string): [Entrant, ...Entrant[]] {
-  const lastRun = names.length < 2 || existsSync(lastReportPath(root)) ? readLastReport(root).cases : [];
+async function entrantsOf(names: string[], flags: ReadingFlags): Promise<[Entrant, ...Entrant[]]> {
+  if (names.length > 1 && names.every((name) => name.endsWith(".json") && isFile(name))) {
+    return names.map(fileEntrant) as [Entrant, ...Entrant[]];
+  }
+  const location = await locate(flags);
+  const { root } = location;
+  const lastRun = names.length < 2 || existsSync(lastReportPath(location)) ? readLastReport(location).cases : [];
   const variants = [...new Set(lastRun.flatMap(({ variant }) => variant ?? []))];
   const [first, ...others] = (names.length > 0 ? names : variants).map((name) =>
     entrantOf(name, root, lastRun, variants),
@@ -35,11 +40,18 @@ function entrantOf(name: string, root: string, lastRun: CaseResult[], variants: 
     return { name, cases: lastRun.flatMap(({ variant, ...result }) => (variant === bare ? [result] : [])) };
   }
   if (isBaseline) return { name, cases: readNamedBaseline(root, bare).cases };
-  if (statSync(name, { throwIfNoEntry: false })?.isDirectory() === false)
-    return { name, cases: readReport(name, name).cases };
+  if (isFile(name)) return fileEntrant(name);
   throw configError(
     `"${name}" is not a variant of the last run, a named baseline or a report file. ${choices(variants, root)}`,
   );
+}
+
+function isFile(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
+}
+
+function fileEntrant(path: string): Entrant {
+  return { name: path, cases: readReport(path, path).cases };
 }
 
 function choices(variants: string[], root: string): string {

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { join, relative } from "node:path";
 import { cassettePath } from "../../cassette/path.ts";
 import { configError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
 import { count } from "../../shared/text.ts";
 import { collectProject, type ProjectOptions, type ProjectTest } from "../../vitest/node-api.ts";
+import { rootOf } from "../last-run.ts";
 import { print, table, withStdoutKept } from "../output.ts";
 import { checkOptions } from "../run-options.ts";
 
@@ -29,7 +30,7 @@ export async function run(_args: string[], { delete: isDeleting = false, json, .
   const paths = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(path));
   if (isDeleting) for (const path of paths) rmSync(path);
 
-  const orphans = paths.map((path) => relative(resolve(flags.root ?? "."), path)).sort();
+  const orphans = paths.map((path) => relative(rootOf(flags), path)).sort();
   print({ json }, { orphans, deleted: isDeleting }, () => {
     if (orphans.length === 0) return "Every cassette belongs to a case.";
     const amount = count(orphans.length, "unused cassette");
@@ -41,7 +42,7 @@ export async function run(_args: string[], { delete: isDeleting = false, json, .
 
 /** How many runs a plain test makes shows only when it runs, so it keeps every cassette that it could have named. */
 function cassettesOf({ name, meta, settings }: ProjectTest): string[] {
-  if (meta.retreadCase) return meta.retreadCase.cassettes;
+  if (meta.retreadCase) return meta.retreadCase.cassettes.concat(meta.retreadCase.log ?? []);
   const paths = [cassettePath(settings.cassettesDir, { id: name, trial: 0 })];
   for (let nth = 2, gap = 0; gap < 100; nth++) {
     paths.push(cassettePath(settings.cassettesDir, { id: `${name} #${nth}`, trial: 0 }));

@@ -47,10 +47,10 @@ export function estimateScore(scores: readonly number[], seed: number): Estimate
   return bootstrap(scores, [...scores.flatMap((score) => [score, score, score, score]), 0, 1], seed);
 }
 
-/** The mean of one paired difference for each case. */
-export function estimateDifference(differences: readonly number[], seed: number): Estimate | undefined {
+/** The mean of one paired difference for each case. `range` is the most that one could be, where that is known. */
+export function estimateDifference(differences: readonly number[], seed: number, range = 0): Estimate | undefined {
   if (differences.length === 0) return undefined;
-  const reach = differences.reduce((largest, difference) => Math.max(largest, Math.abs(difference)), 0) || 1;
+  const reach = differences.reduce((largest, difference) => Math.max(largest, Math.abs(difference)), 0) || range;
   return bootstrap(differences, [...differences, -reach, reach], seed);
 }
 

@@ -34,3 +34,10 @@ export function byCase(cases: readonly MeasuredCase[], measure: Measure): Map<st
   }
   return new Map(Array.from(values, ([id, found]) => [id, found.length === 1 ? found[0]! : mean(found)]));
 }
+
+/** How often each value occurs, in alphabetical order. */
+export function tally<Key extends string>(values: readonly (Key | null | undefined)[]): Partial<Record<Key, number>> {
+  const counts = new Map<Key, number>();
+  for (const value of values) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1))) as Partial<Record<Key, number>>;
+}

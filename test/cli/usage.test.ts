@@ -1,0 +1,91 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { jsonText } from "../../src/cli/output.ts";
+import { checkOptions } from "../../src/cli/run-options.ts";
+import { parseCommand } from "../../src/cli/usage.ts";
+import { plainText } from "../../src/report/plain-text.ts";
+import { createProject, repo } from "../support/project.ts";
+
+const parse = (line) => {
+  const [name, ...argv] = line.split(" ");
+  return parseCommand(name, COMMANDS[name], argv);
+};
+
+test("every command has its file, and every flag its place in the manual", () => {
+  const files = readdirSync(join(repo, "src/cli/commands")).map((file) => file.replace(/\.ts$/, ""));
+  expect(Object.keys(COMMANDS).sort()).toEqual(files.sort());
+  const manual = ["cli", "logs", "loop"].map((page) => readFileSync(join(repo, `docs/${page}.md`), "utf8")).join();
+  for (const [name, { flags }] of Object.entries(COMMANDS)) {
+    for (const word of [`retread ${name}`, ...Object.keys(flags).map((flag) => `--${flag}`)])
+      expect(manual).toContain(word);
+  }
+});
+
+test("values that look like numbers stay text", () => {
+  expect(parse("run --json 1e3 --id 007 --id=0x10 --baseline 1.10 -u --max-cost-usd 2.5")).toEqual({
+    args: ["1e3"],
+    options: { json: true, id: ["007", "0x10"], baseline: "1.10", update: true, maxCostUsd: 2.5 },
+  });
+});
+
+test.each([
+  ["run --max-token 5", '`retread run` has no option --max-token. Did you mean "--max-tokens"?'],
+  ["record -u", "`retread record` has no option -u."],
+  ["run --id --json", "--id needs a value: --id <id>."],
+  ["run --max-tokens 5k", '--max-tokens takes a number of 0 or more, such as 20 or 2.5, not "5k".'],
+  ["run --mode live --mode replay", "--mode is given twice."],
+  ["prune --delete=no", "--delete takes no value."],
+  ["baseline-save", "`retread baseline-save` needs <name>."],
+  ["baseline-rm a b", '`retread baseline-rm` does not expect "b".'],
+])("`%s` is refused", (line, message) => {
+  expect(() => parse(line)).toThrow(message);
+});
+
+test.each([
+  [{ maxToken: 5 }, '"maxToken" is not an option of a run. Did you mean "maxTokens"?'],
+  [{ mode: "recrod" }, 'The option mode cannot be "recrod"'],
+  [{ shard: "5/4" }, "expected INDEX/COUNT"],
+  [{ maxConcurrency: 0 }, "The option maxConcurrency cannot be 0"],
+  [{ root: "no-such-folder" }, "there is no such folder"],
+  [{ mode: "live", update: true }, "never reaches a provider"],
+])("the options %j are refused", (options, message) => {
+  expect(() => checkOptions(options)).toThrow(message);
+});
+
+test("help exits 0, and bad usage exits 2 with nothing on stdout", async () => {
+  const { retread } = createProject({ "vitest.config.ts": "export default {};" });
+  expect(await retread(["--help"])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("baseline-save <name>"),
+  });
+  expect(await retread(["help", "record"])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("--max-cost-usd <dollars>"),
+  });
+  expect((await retread(["--version"])).stdout).toMatch(/^\d+\.\d+\.\d+$/);
+  expect(await retread(["replya"])).toMatchObject({
+    exitCode: 2,
+    stdout: "",
+    output: expect.stringContaining('Did you mean "replay"?'),
+  });
+  expect(await retread(["run", "--json"])).toMatchObject({
+    exitCode: 2,
+    stdout: "",
+    output: expect.stringContaining("has no agentEvals() project"),
+  });
+});
+
+test("JSON output keeps its value, and holds nothing that a terminal or CI log would obey", () => {
+  const unit = fc.constantFrom("#", "[", "vso", "::", "\n", "\r", "\x1b", "\x9b", "\u202e", "\u2028", "\\", "a");
+  fc.assert(
+    fc.property(fc.string({ unit }), (text) => {
+      const printed = jsonText({ text });
+      expect(JSON.parse(printed)).toEqual({ text });
+      expect(plainText(printed)).toBe(printed);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
