@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, sep } from "node:path";
 import type { Reporter, SerializedError, TestModule, TestProject, Vitest } from "vitest/node";
 import type { RunPlan } from "../cases/types.ts";
 import { terminalSummary } from "../report/terminal.ts";
@@ -83,10 +83,7 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
 
   const stamp = stampOf(run, own);
   const settled = await settle(run, gathered, stamp, own);
-  // The `u` key reruns only failed files and those listed here.
-  project.vitest.snapshot.summary.uncheckedKeysByFile.push(
-    ...settled.outdated.map((filePath) => ({ filePath, keys: [] })),
-  );
+  offerToUpdateKey(project.vitest, settled.outdated);
   for (const result of cases) result.costUsd = costOfCase(result, prices);
   const summary = summarize(cases, {
     ...stamp,
@@ -99,6 +96,16 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
   if (run.wasInterrupted) summary.warnings.push("The run was stopped early, so some cases did not run.");
   if (run.wasInterrupted) summary.exitCode = gravest([summary.exitCode, 1]);
   return { summary: { ...summary, project: project.name }, cases };
+}
+
+/** The `u` key reruns the failed files, then those listed here. A file that is in both would run twice, and break. */
+function offerToUpdateKey({ state, snapshot }: Vitest, files: string[]): void {
+  const listed = snapshot.summary.uncheckedKeysByFile;
+  const known = new Set([...state.getFailedFilepaths(), ...listed.map(({ filePath }) => filePath)]);
+  for (const file of files) {
+    const filePath = file.replaceAll(sep, "/");
+    if (!known.has(filePath)) listed.push({ filePath, keys: [] });
+  }
 }
 
 function hasTest(module: TestModule, state: string): boolean {

@@ -7,16 +7,19 @@ const INTERVAL_MS = 10_000;
 export class Progress {
   readonly #print: (line: string) => void;
   readonly #waiting = new Set<string>();
+  #unloadedFiles: number;
   #done = 0;
   #failed = 0;
   #tokens = 0;
   #printedAt = Date.now();
 
-  constructor(print: (line: string) => void) {
+  constructor(files: number, print: (line: string) => void) {
+    this.#unloadedFiles = files;
     this.#print = print;
   }
 
   add(module: TestModule): void {
+    this.#unloadedFiles--;
     for (const test of module.children.allTests()) if (test.options.mode === "run") this.#waiting.add(test.id);
   }
 
@@ -28,9 +31,8 @@ export class Progress {
     for (const trial of results.flatMap(({ trials }) => trials)) this.#tokens += trial.tokensSpent;
     if (Date.now() - this.#printedAt < INTERVAL_MS) return;
     this.#printedAt = Date.now();
-    const total = count(this.#done + this.#waiting.size, "case");
-    this.#print(
-      `Retread: ${this.#done} of ${total} found so far, ${this.#failed} failed, ${count(this.#tokens, "token")} spent`,
-    );
+    const files = this.#unloadedFiles > 0 ? ` and ${count(this.#unloadedFiles, "more file")}` : "";
+    const done = `${count(this.#done, "case")} done (${this.#failed} failed)`;
+    this.#print(`Retread: ${done}, ${this.#waiting.size}${files} to go, ${count(this.#tokens, "token")} spent`);
   }
 }

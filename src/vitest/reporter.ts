@@ -69,7 +69,7 @@ export class RetreadReporter implements Reporter {
     this.#plan = await withPaidState({ ...plan, id, selection: { ...plan.selection, only, none } });
     this.#project.provide("retreadPlan", this.#plan);
     const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;
-    this.#progress = showsProgress ? new Progress((line) => vitest.logger.error(line)) : undefined;
+    this.#progress = showsProgress ? new Progress(files.length, (line) => vitest.logger.error(line)) : undefined;
     // Loads while the workers start.
     if (hasCases) void import("./conclude.ts");
   }
