@@ -14,7 +14,9 @@ export function inWorkspace(path: string): string {
   return normal.endsWith("/") ? `${normal}**` : normal;
 }
 
-export function matchesAny(globs: string[]): (path: string) => boolean {
+/** A path with no wildcard also stands for everything under it. */
+export function matchesAny(given: string[]): (path: string) => boolean {
+  const globs = given.flatMap((glob) => (/[*?]/.test(glob) ? glob : [glob, `${glob}/**`]));
   const isMatch = requireLazily<typeof import("picomatch")>("picomatch")(globs, { dot: true });
   return (path) => isMatch(path);
 }

@@ -83,6 +83,7 @@ underBothExpects("toChangeOnly", (expect) => {
     expect(changed).toChangeOnly("!test/**");
     expect(run([], { files: [] })).toChangeOnly([]);
     expect(changed).not.toChangeOnly([]);
+    expect(changed).not.toChangeOnly("!src");
   });
 
   test("fails", () => {
