@@ -72,6 +72,6 @@ function checkBudget(
 function usedUp(amount: string, limit: string): RetreadError {
   return new RetreadError(
     "inconclusive",
-    `The run's budget is used up: it has spent ${amount}, and ${limit}.\nRun it again with \`retread run --resume\` in the same mode to go on without paying for the finished cases.`,
+    `The run's budget is used up: it has spent ${amount}, and ${limit}.\nTo go on without paying for the finished cases, repeat the command with --resume (for vitest: RETREAD_RESUME=1).`,
   );
 }

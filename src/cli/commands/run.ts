@@ -10,7 +10,8 @@ export interface RunFlags extends Omit<BenchmarkOptions, "ids" | "tags" | "repor
 }
 
 export async function run(files: string[], { id, tag, reporter, json, ...flags }: RunFlags): Promise<number> {
-  const options = { ...flags, files, ids: id, tags: tag, reporters: reporter, quiet: false };
+  const mode = flags.mode?.toLowerCase().replace(/^real-llm$/, "live") as RunFlags["mode"];
+  const options = { ...flags, mode, files, ids: id, tags: tag, reporters: reporter, quiet: false };
   const report = await (json ? withStdoutKept(() => runBenchmark(options)) : runBenchmark(options));
   if (json) console.log(jsonText(storedReport(report)));
   return report.summary.exitCode;
