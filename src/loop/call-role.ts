@@ -131,6 +131,7 @@ function deliverableOf(folder: string, answer: string): Reading<unknown> & { tex
   const file = join(folder, DELIVERABLE);
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) {
+    if (!answer.trim()) return { text: "", violation: `No answer arrived. Write the JSON to ${DELIVERABLE}.` };
     const value = jsonObjects(answer).at(-1)?.value;
     return { text: answer, ...(value ? { value } : { violation: "The answer holds no valid JSON object." }) };
   }

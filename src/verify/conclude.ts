@@ -1,4 +1,4 @@
-import { configError, messageOf, RetreadError } from "../shared/errors.ts";
+import { configError, RetreadError } from "../shared/errors.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { runOf } from "./run-link.ts";
 import type { Verdict } from "./types.ts";
@@ -15,7 +15,6 @@ const SOURCES = new URL("..", import.meta.url).pathname;
 
 /** Reaches a verdict, adds it to the trajectory's case, and rejects unless it is a pass. */
 export function conclude<V extends Verdict>(
-  level: Verdict["level"],
   trajectory: Trajectory,
   options: VerifyOptions,
   decide: () => Promise<V>,
@@ -26,24 +25,15 @@ export function conclude<V extends Verdict>(
   }
   const link = runOf(trajectory);
   const callSite = new Error().stack?.split("\n").filter((line, index) => index > 0 && !line.includes(SOURCES)) ?? [];
-  const work = decide().then(
-    (decided) => {
-      const verdict = { ...decided, name: options.name ?? decided.name };
-      if (options.enforce === false) return verdict;
-      link?.addVerdict(verdict);
-      if (verdict.outcome === "pass") return verdict;
-      const error = errorOf(verdict);
-      error.stack = [String(error), ...callSite].join("\n");
-      throw error;
-    },
-    (error: unknown) => {
-      // The run knows of its own timeouts and refusals. Any other error must count even if nobody awaits it.
-      if (!(error instanceof RetreadError) || error.failureClass === "bad-configuration") {
-        link?.addVerdict({ level, name: "verification", outcome: "inconclusive", reason: messageOf(error) });
-      }
-      throw error;
-    },
-  );
+  const work = decide().then((decided) => {
+    const verdict = { ...decided, name: options.name ?? decided.name };
+    if (options.enforce === false) return verdict;
+    link?.addVerdict(verdict);
+    if (verdict.outcome === "pass") return verdict;
+    const error = errorOf(verdict);
+    error.stack = [String(error), ...callSite].join("\n");
+    throw error;
+  });
   link?.track(work);
   return work;
 }

@@ -16,7 +16,7 @@ import type { VoteOptions, VoteVerdict } from "./vote.ts";
 export const verify = {
   /** Runs an outside program, such as a compiler or a test suite, on a frozen copy of the workspace. */
   compiled(this: void, trajectory: Trajectory, options: CompiledOptions): Promise<Verdict> {
-    return conclude("compiled", trajectory, options, async () =>
+    return conclude(trajectory, options, async () =>
       (await import("./compiled.ts")).compiledVerdict(trajectory, options),
     );
   },
@@ -32,21 +32,19 @@ export const verify = {
       typeof judge === "function" || "run" in Object(judge)
         ? { judge: judge as Judge, ...more }
         : (judge as ExternalOptions);
-    return conclude("external-verifier", trajectory, options, async () =>
+    return conclude(trajectory, options, async () =>
       (await import("./external.ts")).externalVerdict(trajectory, options),
     );
   },
 
   /** Counts several independent judges or outputs against a quorum. A tie is no pass. */
   vote(this: void, trajectory: Trajectory, options: VoteOptions): Promise<VoteVerdict> {
-    return conclude("vote", trajectory, options, async () =>
-      (await import("./vote.ts")).voteVerdict(trajectory, options),
-    );
+    return conclude(trajectory, options, async () => (await import("./vote.ts")).voteVerdict(trajectory, options));
   },
 
   /** Takes the agent's own word. This is the weakest evidence, and reports say so. */
   modelSelf(this: void, trajectory: Trajectory, options: ModelSelfOptions = {}): Promise<Verdict> {
-    return conclude("model-self", trajectory, options, async () =>
+    return conclude(trajectory, options, async () =>
       (await import("./model-self.ts")).modelSelfVerdict(trajectory, options),
     );
   },

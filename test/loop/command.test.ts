@@ -19,7 +19,7 @@ const agent = `
     name: "agent",
     async run({ prompt, workspace }) {
       const { output_text: answer } = await new OpenAI({ maxRetries: 0 }).responses.create({ model: "m", input: prompt });
-      if (process.env.DIE_IN && prompt.split(".")[0].endsWith(process.env.DIE_IN)) {
+      if (process.env.DIE_IN && prompt.slice(0, 22).includes(process.env.DIE_IN)) {
         writeFileSync(workspace + "/half.txt", "ha");
         process.kill(process.pid, process.env.DIE_BY ?? "SIGKILL");
         await new Promise((resolve) => setTimeout(resolve, 60_000));

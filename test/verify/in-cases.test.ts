@@ -88,7 +88,7 @@ test("a case ends as its verdicts say, whatever its checks do with them", async 
     passes: { status: "passed", verificationLevel: "compiled" },
     caught: { status: "failed", failureClass: "failed-verification" },
     "not-awaited": { status: "failed", failureClass: "failed-verification" },
-    misused: { status: "errored" },
+    misused: { failureClass: "bad-configuration" },
     "no-program": { status: "errored", failureClass: "inconclusive" },
     "no-verdict": { status: "errored", failureClass: "inconclusive" },
     "too-weak": { status: "errored", message: expect.stringContaining('"model-self"') },
@@ -98,5 +98,5 @@ test("a case ends as its verdicts say, whatever its checks do with them", async 
   expect(byId["no-verdict"]).not.toHaveProperty("score");
   expect(output).toMatch(/Wrong sum\s+❯ .*all\.bench-case\.ts:\d+/);
   expect(output).not.toContain("Unhandled");
-  expect(exitCode).toBe(3);
+  expect(exitCode, output).toBe(2);
 });

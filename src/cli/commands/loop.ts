@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
 import { defaultSettings } from "../../executor/settings.ts";
 import { openTrial } from "../../executor/trial.ts";
 import type { RunSettings } from "../../executor/types.ts";
@@ -116,6 +116,7 @@ async function runLive(
   try {
     return JSON.parse((await trial.run()).finalResponse) as LoopResult;
   } finally {
-    await trial.close();
+    const { keptWorkspace } = (await trial.close()).result;
+    if (keptWorkspace) rmSync(dirname(keptWorkspace), { recursive: true, force: true, maxRetries: 3 });
   }
 }
