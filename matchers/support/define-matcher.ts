@@ -1,4 +1,4 @@
-import { plainText } from "../../src/report/plain-text.ts";
+import { plainText } from "../../src/shared/plain-text.ts";
 import { configError, RetreadError } from "../../src/shared/errors.ts";
 import { isObject } from "../../src/shared/json.ts";
 import { agentsOf } from "../../src/trajectory/create-trajectory.ts";

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { didYouMean } from "../cases/suggest.ts";
-import { plainText } from "../report/plain-text.ts";
+import { plainText } from "../shared/plain-text.ts";
 import { exitCodeOf } from "../results/exit-code.ts";
 import { retreadVersion } from "../results/fingerprint.ts";
 import { configError, RetreadError } from "../shared/errors.ts";

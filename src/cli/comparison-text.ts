@@ -1,8 +1,8 @@
-import { integer, percent, score } from "../report/format.ts";
-import { plainLine } from "../report/plain-text.ts";
+import { percent, score } from "../report/format.ts";
+import { plainLine } from "../shared/plain-text.ts";
 import { type Comparison, type Pairing, verdictOf } from "../results/compare.ts";
 import type { Estimate } from "../results/types.ts";
-import { count } from "../shared/text.ts";
+import { count, integer } from "../shared/text.ts";
 import { table } from "./output.ts";
 
 type Format = (value: number) => string;

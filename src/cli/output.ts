@@ -1,4 +1,4 @@
-import { plainLine, plainText, showControls } from "../report/plain-text.ts";
+import { plainLine, plainText, showControls } from "../shared/plain-text.ts";
 
 /** Rows in aligned columns. Whatever a cell holds stays text on one line. */
 export function table(rows: string[][], indent = ""): string {

@@ -1,10 +1,5 @@
-import type { Estimate } from "../results/types.ts";
+import type { Estimate, Summary } from "../results/types.ts";
 import { count } from "../shared/text.ts";
-
-/** "12,345". `toLocaleString` would add its 10 ms of start-up to every run. */
-export function integer(amount: number): string {
-  return String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",");
-}
 
 /** A share from 0 to 1. Only all and none read as 100% and 0%. */
 export function percent(share: number): string {
@@ -24,4 +19,9 @@ export function withInterval({ value, low, high, cases }: Estimate, format: (val
 
 export function firstLine(text: string): string {
   return text.trimStart().split("\n", 1)[0] ?? "";
+}
+
+/** An error outside any case, with its file unless the message already starts with it. */
+export function runError({ file, message }: Summary["errors"][number]): string {
+  return file === undefined || message.startsWith(file) ? message : `${file}: ${message}`;
 }

@@ -1,4 +1,4 @@
-import { plainLine, plainText } from "./plain-text.ts";
+import { plainLine, plainText } from "../shared/plain-text.ts";
 
 // Outside text always goes into code: escaping alone would not stop GitHub from linking addresses and mentions.
 

@@ -1,8 +1,8 @@
 import { caseName } from "../results/case-name.ts";
 import type { CaseResult, Report } from "../results/types.ts";
-import { count, shorten } from "../shared/text.ts";
+import { count, integer, shorten } from "../shared/text.ts";
 import { headline, marksOf, noteworthy, urgency } from "./case-facts.ts";
-import { integer, percent, score, withInterval } from "./format.ts";
+import { percent, runError, score, withInterval } from "./format.ts";
 import { codeBlock, codeCell, codeSpan, table } from "./markdown-text.ts";
 import { nextStep } from "./next-step.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
@@ -98,8 +98,8 @@ export function markdownReport(report: Report): string {
     `## ${summary.exitCode === 0 ? "✅" : "❌"} Retread: ${outcomes(report)}`,
     facts.map(([label, text]) => `- **${label}:** ${text}`).join("\n"),
     ...section("What changed or failed", BUDGET.findings, noteworthy(cases), finding),
-    ...section("Errors outside any case", BUDGET.list, summary.errors, ({ file, message }) =>
-      codeBlock(shorten(file ? `${file}: ${message}` : message, 1_000)),
+    ...section("Errors outside any case", BUDGET.list, summary.errors, (error) =>
+      codeBlock(shorten(runError(error), 1_000)),
     ),
     ...section("In the baseline, but gone", BUDGET.list, summary.missing, (id) => `- ${codeSpan(shorten(id, 200))}`),
     ...section("Warnings", BUDGET.list, summary.warnings, (warning) => codeBlock(shorten(warning, 1_000))),

@@ -23,7 +23,7 @@ function awaitsAcceptance({ status, baseline, trials }: StoredCase): boolean {
 export function nextStep({ summary, cases }: StoredReport): NextStep | undefined {
   const vitestOn = (chosen: StoredCase[]): string => {
     const files = [...new Set(chosen.map((result) => result.file))];
-    const words = ["--project", "agent-evals", ...(files.length > MOST_FILES ? [] : files)];
+    const words = ["--project", summary.project ?? "agent-evals", ...(files.length > MOST_FILES ? [] : files)];
     return `npx vitest run ${words.map(shellWord).join(" ")}`;
   };
   // In a paid mode, a divergence means that the new recording does not replay, which healing cannot cure.

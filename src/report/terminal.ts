@@ -1,9 +1,9 @@
 import { caseName } from "../results/case-name.ts";
 import { count, shorten } from "../shared/text.ts";
 import { firstReason, headline, marksOf, noteworthy } from "./case-facts.ts";
-import { firstLine, percent, withInterval } from "./format.ts";
+import { firstLine, percent, runError, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
-import { plainLine } from "./plain-text.ts";
+import { plainLine } from "../shared/plain-text.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
 import type { StoredCase, StoredReport } from "./stored-report.ts";
 
@@ -41,10 +41,7 @@ export function terminalSummary(report: StoredReport, { offerPage = true } = {})
   const findings = [
     ...listed.slice(0, MOST_LISTED).flatMap(caseRows),
     ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),
-    ...notices(
-      "ERROR",
-      summary.errors.map(({ file, message }) => `${file ? `${file}: ` : ""}${firstLine(message)}`),
-    ),
+    ...notices("ERROR", summary.errors.map(runError).map(firstLine)),
     ...(summary.missing.length ? [row("MISSING", shorten(summary.missing.join(", "), 160))] : []),
     ...notices("WARNING", summary.warnings),
   ];

@@ -1,7 +1,6 @@
-import { count, shorten } from "../shared/text.ts";
+import { count, integer, shorten } from "../shared/text.ts";
 import type { Agent, Step, ToolCall, Trajectory, Usage } from "../trajectory/types.ts";
-import { integer } from "./format.ts";
-import { plainLine, plainText } from "./plain-text.ts";
+import { plainLine, plainText } from "../shared/plain-text.ts";
 
 const MOST_LINES = 12;
 const MOST_COLUMNS = 240;

@@ -1,6 +1,6 @@
 import type { RunnerTask, RunnerTaskResultPack, TestArtifact, UserConsoleLog, WorkerGlobalState } from "vitest";
 import { redact } from "../cassette/redact.ts";
-import { plainText } from "../report/plain-text.ts";
+import { plainText } from "../shared/plain-text.ts";
 
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /(\x1b\[(?:[127]|2[27]|[349]\d)m)/;

@@ -6,7 +6,7 @@ import { COMMANDS } from "../../src/cli/commands.ts";
 import { jsonText } from "../../src/cli/output.ts";
 import { checkOptions } from "../../src/cli/run-options.ts";
 import { parseCommand } from "../../src/cli/usage.ts";
-import { plainText } from "../../src/report/plain-text.ts";
+import { plainText } from "../../src/shared/plain-text.ts";
 import { createProject, repo } from "../support/project.ts";
 
 const parse = (line) => {

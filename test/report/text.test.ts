@@ -3,7 +3,7 @@ import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { percent } from "../../src/report/format.ts";
 import { codeBlock, codeCell, codeSpan, table } from "../../src/report/markdown-text.ts";
-import { plainLine, plainText } from "../../src/report/plain-text.ts";
+import { plainLine, plainText } from "../../src/shared/plain-text.ts";
 
 const pieces = [
   "`",

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { plainText } from "../../report/plain-text.ts";
+import { plainText } from "../../shared/plain-text.ts";
 import { configError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
 import { emit, type TestModule } from "./emit.ts";

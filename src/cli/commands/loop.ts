@@ -11,7 +11,7 @@ import { lockStateFolder, setAsideStoppedLoop, STATE_FOLDER } from "../../loop/s
 import { readState, readVersioned, writeVersioned } from "../../loop/state.ts";
 import type { LoopResult, Stop } from "../../loop/types.ts";
 import { installDoors } from "../../network/install.ts";
-import { plainText } from "../../report/plain-text.ts";
+import { plainText } from "../../shared/plain-text.ts";
 import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
 import { count, shellWord, shorten } from "../../shared/text.ts";

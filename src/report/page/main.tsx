@@ -1,6 +1,6 @@
 import { type VNode, render } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { integer } from "../format.ts";
+import { integer } from "../../shared/text.ts";
 import { CaseView } from "./case/case-view.tsx";
 import { CaseList } from "./cases/case-list.tsx";
 import { report, rows } from "./data.ts";

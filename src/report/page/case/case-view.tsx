@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { TrialDetail } from "../../../executor/types.ts";
-import { count } from "../../../shared/text.ts";
+import { count, integer } from "../../../shared/text.ts";
 import { sumUsage, totalTokens } from "../../../trajectory/usage.ts";
-import { integer, score } from "../../format.ts";
+import { score } from "../../format.ts";
 import type { StoredTrial } from "../../stored-report.ts";
 import { type Row, detailsOf } from "../data.ts";
 import { MARK_MEANINGS, dollars, duration } from "../labels.ts";

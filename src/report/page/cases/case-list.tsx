@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { count } from "../../../shared/text.ts";
+import { count, integer } from "../../../shared/text.ts";
 import { firstReason } from "../../case-facts.ts";
-import { integer, score } from "../../format.ts";
+import { score } from "../../format.ts";
 import { type Row, rows } from "../data.ts";
 import { useKeys } from "../keys.ts";
 import { compact, dollars } from "../labels.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { count } from "../../../shared/text.ts";
+import { count, integer } from "../../../shared/text.ts";
 import { firstReason, noteworthy } from "../../case-facts.ts";
-import { integer, percent, score } from "../../format.ts";
+import { percent, runError, score } from "../../format.ts";
 import { nextStep } from "../../next-step.ts";
 import { outcomes } from "../../run-facts.ts";
 import { report, rows } from "../data.ts";
@@ -133,8 +133,8 @@ function Notices(): VNode {
   const gone = summary.missing.length ? [`In the baseline, but gone: ${summary.missing.join(", ")}`] : [];
   return (
     <>
-      {summary.errors.map(({ file, message }) => (
-        <pre class="notice bad">{file ? `${file}: ${message}` : message}</pre>
+      {summary.errors.map((error) => (
+        <pre class="notice bad">{runError(error)}</pre>
       ))}
       {[...summary.warnings, ...gone].map((warning) => (
         <p class="notice warn">{warning}</p>
