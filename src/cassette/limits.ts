@@ -2,7 +2,7 @@
 export const BODY_BYTES = 128 * 2 ** 20;
 /** Under the longest string that Node can hold. */
 export const CASSETTE_BYTES = 480 * 2 ** 20;
-/** Levels of JSON in a request. */
+/** Levels of JSON in a request. A reply that nests deeper is stored as text. */
 export const NESTING = 500;
 
 export function nestsTooDeep(value: unknown, levelsLeft: number = NESTING): boolean {

@@ -8,11 +8,14 @@ export const PLACEHOLDER_KEY = "retread-placeholder-key";
 
 /** Shorter values, such as the `test` given to a local server, would turn up in ordinary text. */
 const SHORTEST_SECRET = 8;
+/** So would these, which test databases and local model servers are given, or which only set a switch. */
+const STOCK_VALUE =
+  /^(?:undefined|postgres|password|changeme|minioadmin|placeholder|not[-_]needed|lm-studio|anything|scripted|required|optional|disabled|production|development)$/i;
 
 const SECRET_VARIABLE =
   /(?:^|_)(?:(?:API|ACCESS|SECRET)?KEY|TOKEN|SECRET|PASS|PAT|AUTH|CREDENTIALS?|DSN)(?:_|$)|PASSW/i;
 const DESCRIBES_A_SECRET =
-  /_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|ENDPOINT|NAME|TYPE|MODE|METHOD|PROVIDER|HEADER|LIMIT)$/i;
+  /_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|ENDPOINT|NAME|TYPE|MODE|METHOD|PROVIDER|LIMIT|PREFIX)$|(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|PUBLIC|CONFIG)_KEY/i;
 
 const KEY_SHAPES = new RegExp(
   [
@@ -45,7 +48,7 @@ let environmentRead = false;
 /** Declares a value that no file may hold, for the rest of this process. */
 export function addSecret(value: string): void {
   if (value.length < SHORTEST_SECRET || secrets.has(value) || value === PLACEHOLDER_KEY) return;
-  if (value.includes(REDACTED) || value === "undefined") return;
+  if (value.includes(REDACTED) || STOCK_VALUE.test(value)) return;
   secrets.add(value).add(JSON.stringify(value).slice(1, -1));
   secrets.add(new URLSearchParams({ v: value }).toString().slice(2));
 }
@@ -56,7 +59,7 @@ export function addEnvironmentSecrets(): void {
   for (const name of Object.keys(process.env)) {
     let secret = secretVariables.get(name);
     if (secret === undefined) {
-      secret = SECRET_VARIABLE.test(name) && !DESCRIBES_A_SECRET.test(name) && !name.startsWith("GIT_CONFIG_KEY");
+      secret = SECRET_VARIABLE.test(name) && !DESCRIBES_A_SECRET.test(name);
       secretVariables.set(name, secret);
     }
     const value = secret ? process.env[name]?.trim() : undefined;
@@ -69,12 +72,24 @@ export function findSecrets(text: string): Edit[] {
   if (!environmentRead) addEnvironmentSecrets();
   let edits: Edit[] = [];
   for (const secret of secrets) if (text.includes(secret)) edits = edits.concat(occurrences(text, secret, REDACTED));
+  if (text.includes("…")) edits = edits.concat(findCutSecrets(text));
   for (const span of spansOf(text, KEY_SHAPES)) {
     const leadIn = LEAD_IN.exec(span.text)?.[0].length ?? 0;
     if (leadIn === 0 && isInsideOtherText(text, span)) continue;
     edits.push({ start: span.start + leadIn, end: span.end, text: REDACTED });
   }
   return edits.length > 1 ? withoutOverlaps(edits) : edits;
+}
+
+/** Assertion libraries cut a long value with an ellipsis, which may leave most of a secret. */
+function findCutSecrets(text: string): Edit[] {
+  return occurrences(text, "…", "").flatMap(({ start: end }) =>
+    [...secrets].flatMap((secret) => {
+      const from = Math.max(0, end - secret.length);
+      const start = from + text.slice(from, end).lastIndexOf(secret.slice(0, SHORTEST_SECRET));
+      return start >= from && secret.startsWith(text.slice(start, end)) ? { start, end, text: REDACTED } : [];
+    }),
+  );
 }
 
 /** A key-shaped run in the middle of a word, or of a signature or other opaque blob, is there by chance. */

@@ -3,6 +3,7 @@ import { parseEvents } from "../protocols/index.ts";
 import type { Delta, Protocol } from "../protocols/types.ts";
 import { type Json, type JsonObject, mapStrings, tryParseJson } from "../shared/json.ts";
 import { applyEdits, type Edit, type Finder } from "./edits.ts";
+import { nestsTooDeep } from "./limits.ts";
 import type { Reply } from "./types.ts";
 
 /**
@@ -45,9 +46,8 @@ export function rewriteReply(reply: Reply, protocol: Protocol | undefined, find:
 }
 
 function dataOf(frame: string): Json | undefined {
-  if (/^\s*[[{]/.test(frame)) return tryParseJson(frame);
-  const events = parseEvents(frame);
-  return events.length === 1 ? events[0] : undefined;
+  const events = /^\s*[[{]/.test(frame) ? [tryParseJson(frame)] : parseEvents(frame);
+  return events.length === 1 && !nestsTooDeep(events[0]) ? events[0] : undefined;
 }
 
 function withData(frame: string, data: string): string {

@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import { clearTimeout, setTimeout } from "node:timers";
 import { RetreadError } from "../shared/errors.ts";
 
@@ -5,24 +6,37 @@ import { RetreadError } from "../shared/errors.ts";
 const GRACE_MS = 3000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+export interface Deadline {
+  seconds: number;
+  /** The subject of "did not finish". */
+  what: string;
+  /** A running total of the time that does not count. */
+  excusedMs: () => number;
+}
+
 /** Runs `work`, and aborts `controller` when its time is up. Once that is aborted, for any reason, so is the result. */
 export async function withDeadline<T>(
   work: () => T | Promise<T>,
   controller: AbortController,
-  seconds: number,
-  what: string,
+  { seconds, what, excusedMs }: Deadline,
 ): Promise<T> {
   const { signal } = controller;
-  const expire = (): void =>
-    controller.abort(
-      new RetreadError(
-        "timeout",
-        `${what} did not finish within ${seconds} s. If it needs longer, raise the case's timeoutSec.`,
-      ),
-    );
-  let timer = setTimeout(expire, Math.min(seconds * 1000, LONGEST_TIMER_MS));
+  const due = performance.now() + seconds * 1000 - excusedMs();
+  let timer: NodeJS.Timeout | undefined;
+  const watch = (): void => {
+    const leftMs = due + excusedMs() - performance.now();
+    if (leftMs > 0) timer = setTimeout(watch, Math.min(leftMs + 10, LONGEST_TIMER_MS));
+    else
+      controller.abort(
+        new RetreadError(
+          "timeout",
+          `${what} did not finish within ${seconds} s. If it needs longer, raise the case's timeoutSec.`,
+        ),
+      );
+  };
   let onAbort = (): void => undefined;
   try {
+    watch();
     signal.throwIfAborted();
     const result = await new Promise<T>((resolve, reject) => {
       onAbort = () => {

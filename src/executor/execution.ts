@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { homedir } from "node:os";
 import { basename } from "node:path";
 import { performance } from "node:perf_hooks";
@@ -66,6 +67,8 @@ export class Execution {
     this.volatile = new Volatile(known, plan.rules.volatile ?? [], traffic.cassette);
     this.session = new Session(traffic, this.volatile, (error) => this.controller.abort(error));
     this.#tools = new Tools(this.session);
+    // Some SDKs add a listener for each request, and never remove it.
+    setMaxListeners(0, this.controller.signal);
     if (signal?.aborted) this.#cancel();
     signal?.addEventListener("abort", this.#cancel);
   }
@@ -88,8 +91,10 @@ export class Execution {
       const crash = `The harness "${harness.name}" crashed: ${messageOf(error)}`;
       this.failure = error instanceof RetreadError ? error : new RetreadError("harness-crash", crash, { cause: error });
     }
+    const harnessMs = performance.now() - start - this.session.live.modelMs - this.session.live.queuedMs;
+    if (!this.failure) await this.session.awaitStragglers();
     this.session.end("agent");
-    this.#readTrajectory(answer, performance.now() - start - this.session.live.modelMs);
+    this.#readTrajectory(answer, Math.max(0, harnessMs));
     this.outage = spec.options.allowProviderErrors ? undefined : findOutage(this.session.calls);
     this.failure = this.#firstCause();
   }
@@ -97,7 +102,11 @@ export class Execution {
   /** Runs `work` as `caller`, under the case's timeout. */
   within<T>(caller: Caller, work: () => T | Promise<T>, what: string): Promise<T> {
     const seconds = this.plan.spec.options.timeoutSec ?? (isPaid(this.plan.mode) ? 600 : 120);
-    return withDeadline(() => this.#as(caller, work), this.controller, seconds, what);
+    return withDeadline(() => this.#as(caller, work), this.controller, {
+      seconds,
+      what,
+      excusedMs: () => this.session.live.queuedMs,
+    });
   }
 
   /** Runs the `number`th judge of this run. */

@@ -60,6 +60,25 @@ test("replies that raced keep their order, and a harness that no longer races th
   expect((await run("replay", async () => [await get(300), await get(150), await get(0)])).status).toBe("passed");
 });
 
+test("a side call that nobody waits for replays, though the main one no longer outlasts it", async () => {
+  const provider = await startProvider(answerPrompt);
+  const slow = await startServer(async (_request, response) => response.end(await sleep(200, "slow")));
+  const agent = async () => {
+    void sleep(5).then(() => toolLoop({}, { url: provider.url, prompt: "Make a title" }));
+    await fetch(slow.url);
+  };
+  expect((await createCase().roundTrip(agent, [provider, slow])).replayed.steps).toBe(1);
+});
+
+test("time spent waiting for a turn under maxConcurrency does not count towards the timeout", async () => {
+  const provider = await startProvider(answerPrompt);
+  const spending = { begin: () => sleep(1500, { end() {} }) };
+  const result = await createCase({ timeoutSec: 1 }).run("live", () => toolLoop({}, { url: provider.url }), {
+    spending,
+  });
+  expect(result.status).toBe("passed");
+});
+
 test("an optional side call may come or not, and a dropped field is neither stored nor compared", async () => {
   const { run, text } = createCase({
     script: answerPrompt,

@@ -60,6 +60,14 @@ test("a divergence does not show a secret", async () => {
   expect(detail).not.toContain("Ab3");
 });
 
+test("a secret that an assertion cut short is not shown either", async () => {
+  vi.stubEnv("SERVICE_TOKEN", "correct-horse-battery-staple-and-a-good-deal-more-than-that");
+  const check = ({ finalResponse }) => expect(finalResponse).toBe("Hello");
+  const { message } = await createCase().run("replay", () => process.env.SERVICE_TOKEN, { check });
+  expect(message).toContain(`expected '${REDACTED}…'`);
+  expect(message).not.toContain("horse");
+});
+
 test("a secret split across the events of an unknown protocol is removed", async () => {
   const pieces = ["key: sk-ant-", "api03-0123456789", "abcdefghijklmnop", " end"];
   const world = await startServer((_request, response) => {

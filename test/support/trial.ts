@@ -15,11 +15,12 @@ export function createCase(options = {}) {
   mkdirSync(root);
   const path = join(root, "cassettes/case.json");
 
-  async function run(mode, agent, { check, settings, harness, ...more } = {}) {
+  async function run(mode, agent, { check, settings, harness, spending, ...more } = {}) {
     const trial = openTrial({
       id: "case",
       file: join(root, "case.bench-case.ts"),
       trial: 0,
+      spending,
       command: "vitest run",
       settings: { ...defaultSettings(root), mode, providerRetries: 0, ...settings },
       options: { harness: { name: "agent", run: agent, ...harness }, prompt: "Go", ...options, ...more },

@@ -3,6 +3,7 @@ import type { Protocol } from "../../protocols/types.ts";
 import { digest } from "../../shared/digest.ts";
 import { isObject, tryParseJson } from "../../shared/json.ts";
 import { decodeReply } from "../decode-reply.ts";
+import { nestsTooDeep } from "../limits.ts";
 import type { Reply, StoredReply, Traffic } from "../types.ts";
 import { condense, packFrames, unpackFrames } from "./frame-runs.ts";
 
@@ -31,7 +32,7 @@ function storeBody(reply: Reply, protocol: Protocol | undefined): Partial<Stored
     ...(text.endsWith("\n") && { newline: true as const }),
     json: tryParseJson(text),
   };
-  return body.json !== undefined && jsonText(body) === text ? body : { text };
+  return body.json !== undefined && !nestsTooDeep(body.json) && jsonText(body) === text ? body : { text };
 }
 
 function jsonText({ json, indent, newline }: Partial<StoredReply>): string {

@@ -27,6 +27,7 @@ export function readCalls(calls: Call[], rules: MatchRules = {}): ReadCalls {
   }
   const { steps, stepOf } = conversations;
   const parts: TrajectoryParts = { steps, agents: nameAgents(conversations.all, rules), requests };
+  if (calls.some(({ kind, exchange }) => kind === "tool" && exchange)) parts.toolsReplayed = true;
   if (unreadable.size > 0) parts.unreadable = [...unreadable];
   const offPolicy = calls.findIndex((call) => call.offPolicy);
   if (offPolicy !== -1) parts.offPolicyFrom = calls.slice(0, offPolicy).filter((call) => stepOf.has(call)).length + 1;
@@ -46,10 +47,18 @@ function nameAgents(all: Conversation[], rules: MatchRules): Agent[] {
   }
 
   const agents = new Map<string, Agent>();
-  for (const [{ steps, parent, spawnedBy }, name] of names) {
-    for (const step of steps) step.agent = name;
-    if (!agents.has(name))
-      agents.set(name, { name, ...(parent && { parent: names.get(parent) }), ...(spawnedBy && { spawnedBy }) });
+  const counts = new Map<string, number>();
+  for (const [{ steps, parent, spawnedBy, call }, name] of names) {
+    const conversation = counts.get(name) ?? 0;
+    counts.set(name, conversation + 1);
+    for (const step of steps) Object.assign(step, { agent: name }, conversation > 0 && { conversation });
+    if (conversation > 0) continue;
+    agents.set(name, {
+      name,
+      ...(parent && { parent: names.get(parent) }),
+      ...(spawnedBy && { spawnedBy }),
+      ...(isOptional(call, rules) && { sideCall: true }),
+    });
   }
   return [...agents.values()];
 }

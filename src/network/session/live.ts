@@ -19,21 +19,28 @@ export class LiveCalls {
   readonly #tick: () => number;
   readonly #onFault: (call: Call, error: RetreadError) => void;
   #modelBusyUntil = 0;
+  #queued = { calls: 0, since: 0, totalMs: 0 };
 
   constructor(tick: () => number, onFault: (call: Call, error: RetreadError) => void) {
     this.#tick = tick;
     this.#onFault = onFault;
   }
 
+  /** How long at least one call has waited for its turn under `maxConcurrency`. */
+  get queuedMs(): number {
+    const { calls, since, totalMs } = this.#queued;
+    return totalMs + (calls > 0 ? performance.now() - since : 0);
+  }
+
   async send(call: Call, wire: WireRequest, spending: Spending | undefined): Promise<Response> {
-    if (nestsTooDeep(call.head ? call.head.items.at(-1) : call.request.body)) {
+    if (nestsTooDeep(call.head ? [call.head.items.at(-1), call.head.tools] : call.request.body)) {
       throw configError(
         `The body of ${wire.method} ${wire.url.pathname} nests deeper than the limit of ${NESTING} levels.`,
       );
     }
     if (call.kind !== "http") requireKey(wire);
     const signal = this.#track(call, wire);
-    const permit = call.kind === "model" ? await spending?.begin(signal) : undefined;
+    const permit = call.kind === "model" ? await this.#queue(spending?.begin(signal)) : undefined;
     call.source = "live";
     return this.#capture(call, sendForReal(wire, signal), signal, () => {
       const isWhole = call.reply!.status === 200 && !call.reply!.end && !call.decoded?.pending && !call.decoded?.error;
@@ -59,12 +66,22 @@ export class LiveCalls {
     }
   }
 
+  async #queue<T>(turn: Promise<T> | undefined): Promise<T | undefined> {
+    const count = (change: number): void => {
+      this.#queued = { calls: this.#queued.calls + change, since: performance.now(), totalMs: this.queuedMs };
+    };
+    count(1);
+    try {
+      return await turn;
+    } finally {
+      count(-1);
+    }
+  }
+
   #track(call: Call, wire: WireRequest): AbortSignal {
     const controller = new AbortController();
     this.#underWay.set(call, controller);
-    if (wire.signal?.aborted) controller.abort(wire.signal.reason);
-    wire.signal?.addEventListener("abort", () => controller.abort(wire.signal!.reason), { once: true });
-    return controller.signal;
+    return wire.signal ? AbortSignal.any([controller.signal, wire.signal]) : controller.signal;
   }
 
   #capture(call: Call, response: Promise<Response>, signal: AbortSignal, onEnd?: () => void): Promise<Response> {

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { BodyParser } from "../../cassette/match/body-parser.ts";
 import { dropFields } from "../../cassette/match/drop-fields.ts";
 import { isOptional } from "../../cassette/match/optional.ts";
@@ -22,6 +22,8 @@ import { answerWith, askStandIn } from "./stand-in.ts";
 import { refusalResponse, toResponse } from "./to-response.ts";
 
 type Side = "agent" | "judge";
+
+const STRAGGLER_MS = 25;
 
 const sideOf = ({ judge }: Caller | Traffic): Side => (judge ? "judge" : "agent");
 const kindOf = ({ kind }: Traffic): keyof PerKind => (kind === "model" || kind === "provider" ? "model" : "world");
@@ -147,6 +149,13 @@ export class Session {
     return [...this.player.unserved].filter(
       (exchange) => sideOf(exchange) === side && !exchange.unfinished && !isOptional(exchange, this.#plan.rules),
     );
+  }
+
+  /** A call that the harness did not wait for had time to finish when the model was slow, and gets that time now. */
+  async awaitStragglers(): Promise<void> {
+    for (let seen = -1; seen < this.calls.length && this.unused("agent").length > 0; await setTimeout(STRAGGLER_MS)) {
+      seen = this.calls.length;
+    }
   }
 
   /** Stops one side's traffic: its calls under way are aborted, and later ones fail. */

@@ -1,0 +1,90 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { config, repo, tempFolder } from "../support/project.ts";
+import { startProvider } from "../support/provider.ts";
+
+const agent = `
+  import { writeFileSync } from "node:fs";
+  import OpenAI from "openai";
+
+  const client = new OpenAI();
+  export async function myAgent(prompt, cwd) {
+    const messages = [{ role: "user", content: prompt }];
+    for (;;) {
+      const { message } = (await client.chat.completions.create({ model: "scripted", messages })).choices[0];
+      if (!message.tool_calls) return message.content;
+      messages.push(message);
+      for (const { id, function: call } of message.tool_calls) {
+        writeFileSync(cwd + "/" + JSON.parse(call.arguments).path, "hello");
+        messages.push({ role: "tool", tool_call_id: id, content: "written" });
+      }
+    }
+  }`;
+const benchCase = `
+  import { expect } from "vitest";
+  import { benchCase, defineHarness, verify } from "vitest-retread";
+  import { myAgent } from "./agent.js";
+
+  const harness = defineHarness({ name: "writer", run: ({ prompt, workspace }) => myAgent(prompt, workspace) });
+  benchCase("greet", { harness, prompt: "Write a greeting" }, async ({ trajectory }) => {
+    expect(trajectory).toCallTool("write_file", { path: "hello.txt" });
+    await verify.compiled(trajectory, { command: ["cat", "hello.txt"], stdout: "hello" });
+  });`;
+
+/** Both start from what is committed, and leave the checkout's own `dist` alone. */
+const sources = {
+  async "a packed tarball"(folder) {
+    await execa("git", ["clone", "--quiet", repo, "clone"], { cwd: folder });
+    await execa("npm", ["ci", "--ignore-scripts"], { cwd: join(folder, "clone") });
+    await execa("npm", ["pack", "--pack-destination", folder], { cwd: join(folder, "clone") });
+    return join(folder, `vitest-retread-${JSON.parse(readFileSync(join(repo, "package.json"), "utf8")).version}.tgz`);
+  },
+  "a git URL": () => `git+file://${repo}`,
+};
+
+test.for(Object.keys(sources))("from %s: record, replay, break, re-record, accept", async (source) => {
+  const folder = tempFolder();
+  const cwd = join(folder, "project");
+  mkdirSync(cwd);
+  const files = {
+    "package.json": '{ "type": "module" }',
+    "vitest.config.ts": config(),
+    "agent.js": agent,
+    "greet.bench-case.ts": benchCase,
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
+  await execa("npm", ["install", "--save-dev", "vitest@4.1", "openai@6", await sources[source](folder)], { cwd });
+
+  const provider = await startProvider(({ turns }) =>
+    turns.length === 1
+      ? { toolCalls: [{ name: "write_file", args: { path: "hello.txt" } }] }
+      : `It was ${turns.at(-1).result}.`,
+  );
+  const npx = (args, env = {}) =>
+    execa("npx", args, {
+      cwd,
+      env: { PATH: process.env.PATH, HOME: folder, NO_COLOR: "1", ...env },
+      extendEnv: false,
+      reject: false,
+      all: true,
+    });
+  async function expectRun(exitCode, said, { args = [], env = {} } = {}) {
+    const result = await npx(["vitest", "run", "--project", "agent-evals", ...args], env);
+    expect(result.all).toContain(said);
+    expect(result.exitCode, result.all).toBe(exitCode);
+  }
+  const recording = { env: { RETREAD_MODE: "record", OPENAI_API_KEY: "dummy", ...provider.env } };
+
+  await expectRun(2, "cassettes/greet.json is missing");
+  await expectRun(0, "1 passed", recording);
+  await expectRun(0, "1 passed");
+  writeFileSync(join(cwd, "agent.js"), agent.replace('"written"', '"saved"'));
+  await expectRun(1, "Divergence at step 2");
+  await expectRun(1, "differs from its baseline", recording);
+  await expectRun(0, "1 passed", { args: ["-u"] });
+  await expectRun(0, "1 passed", { env: { CI: "1" } });
+  expect(provider.requests).toHaveLength(4);
+  expect((await npx(["retread", "inspect", "cassettes/greet.json"])).all).toContain("It was saved.");
+});

@@ -1,0 +1,3 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({ test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 900_000 } });
