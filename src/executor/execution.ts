@@ -122,11 +122,7 @@ export class Execution {
           const answer = await this.#as({ judge: true, agent }, () =>
             harness.run(this.#context({ input: undefined, ...task }, `${agent}-`)),
           );
-          return (
-            asText(answer) ??
-            readCalls(this.session.calls.filter((call) => call.agent === agent)).parts.steps.at(-1)?.text ??
-            ""
-          );
+          return asText(answer) ?? this.#lastText(agent);
         },
       }),
     );
@@ -164,10 +160,15 @@ export class Execution {
         rename: (name, value) => this.volatile.known.add(name, value),
         secret: addSecret,
         toolOutcome: (callId, failed) => void this.#tools.outcomes.set(callId, failed),
+        lastText: (agent) => this.#lastText(agent),
         tokensUsed: () => totalTokens(sumUsage(this.session.calls.map(({ decoded }) => decoded?.usage ?? {}))),
         report: (facts) => void Object.assign(prefix === "" ? this.facts : {}, facts),
       },
     };
+  }
+
+  #lastText(agent: string): string {
+    return this.session.calls.findLast((call) => call.agent === agent && call.decoded?.text)?.decoded!.text ?? "";
   }
 
   #readTrajectory(finalResponse: string | undefined, harnessMs: number): void {

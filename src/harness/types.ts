@@ -73,6 +73,8 @@ export interface HarnessRuntime {
   secret(value: string): void;
   /** Settles whether a tool call failed, for a harness that knows what the wire does not say. */
   toolOutcome(callId: string, failed: boolean): void;
+  /** The text of the model's latest reply to the named `agent()`, for a harness that returned nothing. */
+  lastText(agent: string): string;
   /** The tokens that the run's model calls have used so far, recorded ones included. */
   tokensUsed(): number;
   /** Adds to the run's result. */
