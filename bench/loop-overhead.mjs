@@ -1,0 +1,55 @@
+// What the loop itself costs as its history grows: npm run build && node bench/loop-overhead.mjs
+// The model is scripted and the roles do next to nothing, so the time is the runtime's.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { defaultSettings } from "../dist/src/executor/settings.js";
+import { openTrial } from "../dist/src/executor/trial.js";
+import { harnessOfHarness } from "../dist/src/loop/index.js";
+import { installDoors } from "../dist/src/network/install.js";
+
+const ITERATIONS = 100;
+const BLOCK = 20;
+const rows = [];
+
+// Every iteration verifies one new criterion and leaves another open, so the evidence keeps growing.
+function script({ turns }) {
+  const [met, open] = [`met-${rows.length}`, `open-${rows.length}`];
+  const criteria = [met, open].map((id) => ({ id, text: `${id} works` }));
+  if (turns[0].text.startsWith("You are the Planner")) return JSON.stringify({ goal: "Go on", criteria });
+  return JSON.stringify({ observations: [{ id: met, status: "verified", evidence: "It ran." }], complete: false });
+}
+
+async function run({ prompt, workspace }) {
+  rows.at(-1).promptChars += prompt.length;
+  const body = JSON.stringify({ model: "scripted", messages: [{ role: "user", content: prompt }] });
+  const headers = { "content-type": "application/json" };
+  const reply = await fetch("http://127.0.0.1/v1/chat/completions", { method: "POST", headers, body });
+  if (prompt.startsWith("You are the Developer")) writeFileSync(join(workspace, "app.txt"), String(rows.length));
+  return (await reply.json()).choices[0].message.content;
+}
+
+function onProgress(line) {
+  if (line.startsWith("Iteration")) rows.push({ start: performance.now(), promptChars: 0 });
+}
+
+const settings = defaultSettings(process.cwd());
+installDoors(settings);
+const harness = harnessOfHarness({ harness: { name: "scripted", run }, iterations: ITERATIONS, onProgress });
+const options = { harness, prompt: "Build the app.", script, timeoutSec: 3600 };
+const trial = openTrial({ id: "loop-overhead", file: import.meta.filename, trial: 0, options, settings, command: "" });
+await trial.run();
+const end = performance.now();
+await trial.close();
+
+const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
+const times = rows.map(({ start }, index) => (rows[index + 1]?.start ?? end) - start);
+console.table(
+  Array.from({ length: rows.length / BLOCK }, (_, block) => {
+    const [from, to] = [block * BLOCK, (block + 1) * BLOCK];
+    return {
+      iterations: `${from + 1} to ${to}`,
+      "median ms": median(times.slice(from, to)),
+      "median prompt characters": median(rows.slice(from, to).map(({ promptChars }) => promptChars)),
+    };
+  }),
+);
