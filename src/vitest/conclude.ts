@@ -4,6 +4,7 @@ import type { RunPlan } from "../cases/types.ts";
 import { terminalSummary } from "../report/terminal.ts";
 import { writeReports } from "../report/write-reports.ts";
 import { findOrphans, missingFromNamed, type Settled, settleSnapshots } from "../results/baselines/settle.ts";
+import { gravest } from "../results/exit-code.ts";
 import { writeRunMeta } from "../results/run-meta.ts";
 import { summarize } from "../results/summarize.ts";
 import type { CaseResult, Report } from "../results/types.ts";
@@ -27,7 +28,6 @@ export interface EndedRun {
   yamlProblems: { file: string; message: string }[];
 }
 
-const EXIT_CODE_PRECEDENCE = [2, 3, 1, 4];
 const MACHINE_READABLE = ["json", "junit", "tap", "tap-flat"];
 
 /** Settles the baselines of a finished run, writes and prints its report, and sets the exit code. */
@@ -166,10 +166,6 @@ function comparabilityWarnings(cases: readonly CaseResult[]): string[] {
     const affected = count(caveats.filter((each) => each === caveat).length, "case");
     return `The run and its baseline are not comparable in full, for ${affected}: ${caveat}.`;
   });
-}
-
-function gravest(codes: number[]): number {
-  return EXIT_CODE_PRECEDENCE.find((code) => codes.includes(code)) ?? 0;
 }
 
 /** A reporter that writes a document to standard output must have it to itself. */

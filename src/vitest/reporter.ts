@@ -4,12 +4,16 @@ import type { RunPlan } from "../cases/types.ts";
 import { surveyYamlCases } from "../cases/yaml/plugin.ts";
 import { isPaid } from "../executor/mode.ts";
 import { readNamedBaseline } from "../results/named-baselines.ts";
+import { costOf } from "../trajectory/prices.ts";
+import { sumUsage } from "../trajectory/usage.ts";
+import { conclude } from "./conclude.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
 import { planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
 import { joinShards } from "./shards.ts";
 import { CaseWatcher } from "./watch.ts";
 
+const WORKERS_STARTING_MS = 30;
 /** Kept on the process, because saving the configuration makes a new reporter. */
 const HAS_RUN = Symbol.for("retread.watch-has-run");
 
@@ -70,8 +74,8 @@ export class RetreadReporter implements Reporter {
     this.#project.provide("retreadPlan", this.#plan);
     const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;
     this.#progress = showsProgress ? new Progress(files.length, (line) => vitest.logger.error(line)) : undefined;
-    // Loads while the workers start.
-    if (hasCases) void import("./conclude.ts");
+    // This process is idle while the workers start, which is the time to load the price table.
+    if (hasCases) setTimeout(() => costOf({ "": sumUsage([]) }), WORKERS_STARTING_MS).unref();
   }
 
   onTestModuleCollected(module: TestModule): void {
@@ -93,7 +97,6 @@ export class RetreadReporter implements Reporter {
     this.#watcher?.endRun();
     if (plan.paid) rmSync(plan.paid.ledger, { force: true });
     if (modules.length > 0 && !modules.some(({ project }) => project === this.#project)) return;
-    const { conclude } = await import("./conclude.ts");
     await conclude({
       project: this.#project,
       plan,
