@@ -44,5 +44,9 @@ await build({
   input: Object.fromEntries(scripts.map((path) => [path.replace(/^.*?dist\/|\.js$/g, ""), path])),
   external: isPackage,
   preserveEntrySignatures: "allow-extension",
-  output: { dir: "dist", chunkFileNames: "chunks/[name].js", codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: chunkOf, debugName: "every run" }] } },
+  output: {
+    dir: "dist",
+    chunkFileNames: "chunks/[name].js",
+    codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: chunkOf, debugName: "every run" }] },
+  },
 });
