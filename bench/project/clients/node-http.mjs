@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { request } from "node:http";
+import http from "node:http";
 import { json } from "node:stream/consumers";
 
 export const toItems = (message) => [message];
 
 export function connect({ baseURL, system }) {
   return async (history, headers, receive) => {
-    const sent = request(`${baseURL}/v1/chat/completions`, {
+    const sent = http.request(`${baseURL}/v1/chat/completions`, {
       method: "POST",
       headers: { ...headers, "content-type": "application/json" },
     });

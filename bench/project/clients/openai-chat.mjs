@@ -3,7 +3,7 @@ import OpenAI from "openai";
 export const toItems = (message) => [message];
 
 export function connect({ baseURL, system, stream }) {
-  const client = new OpenAI({ baseURL: `${baseURL}/v1`, apiKey: "dummy", maxRetries: 0 });
+  const client = new OpenAI({ baseURL: `${baseURL}/v1`, apiKey: process.env.OPENAI_API_KEY ?? "dummy", maxRetries: 0 });
   return async (history, headers, receive) => {
     const messages = [{ role: "system", content: system }, ...history];
     const reply = await client.chat.completions.create({ model: "gpt-4o", messages, stream }, { headers });
