@@ -1,5 +1,5 @@
 import { firstLine } from "./format.ts";
-import type { StoredCase } from "./stored-report.ts";
+import type { StoredCase, StoredTrial } from "./stored-report.ts";
 
 export type Mark = "scripted" | "off-policy" | "analysis only" | "replayed log" | "passed on retry";
 
@@ -38,7 +38,19 @@ export function noteworthy<Case extends StoredCase>(cases: Case[]): Case[] {
     .sort((a, b) => urgency(a) - urgency(b));
 }
 
+/** The trial that gave the case its failure class, or else the first that did not pass. */
+export function decidingTrial({ trials, failureClass }: StoredCase): StoredTrial | undefined {
+  return (
+    trials.find((trial) => trial.failureClass === failureClass) ?? trials.find((trial) => trial.status !== "passed")
+  );
+}
+
 /** Why a case is noteworthy, in one line. */
-export function firstReason({ baseline, message, trials }: StoredCase): string {
-  return firstLine(trials.find((trial) => trial.message)?.message ?? baseline?.differences[0] ?? message ?? "");
+export function firstReason(result: StoredCase): string {
+  return firstLine(
+    (result.status !== "passed" && decidingTrial(result)?.message) ||
+      result.baseline?.differences[0] ||
+      result.message ||
+      "",
+  );
 }

@@ -1,6 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { htmlReport } from "../../src/report/html.ts";
 import { failedTrial, reportOf, result, step, trial, unrulyReport, variedReport } from "../report/reports.ts";
-import { openReport } from "./browser.ts";
+import { unrulyProject } from "../report/unruly-project.ts";
+import { tempFolder } from "../support/project.ts";
+import { openFile, openReport } from "./browser.ts";
 
 const NAMES = "td.name a";
 
@@ -65,6 +70,8 @@ test("a case shows its lanes, steps, diff, verifier and alignment with the basel
   await texts(".pair:has(.absent)").toEqual(['lint {"path":"sum.ts"} → ok']);
   await texts("del, ins").toEqual(["sum", "add"]);
 
+  await page.getByLabel("Unfold all").uncheck();
+  await texts(".result pre").toEqual(["No such file"]);
   const last = page.getByRole("button", { name: "Step 4: reply" });
   await page.getByLabel("To scale").check();
   await expect.poll(() => last.evaluate(({ style }) => [style.left, style.width])).toEqual(["50%", "50%"]);
@@ -185,4 +192,22 @@ test("a link reaches the last of 1,000 steps, below the timeline", async () => {
   ];
   expect(item.y).toBeGreaterThan(timeline.y + timeline.height - 3);
   expect(item.y).toBeLessThan(page.viewportSize().height);
+});
+
+test("a page that has no room for every transcript keeps the failures', and says so of the rest", async () => {
+  const report = reportOf([result("fine"), result("broken", { trials: [failedTrial("No")] })]);
+  const path = join(tempFolder(), "report.html");
+  writeFileSync(path, htmlReport(report, JSON.stringify(report), report.cases[0].trials[0].detail.length * 2));
+  await (await openFile(path, "#case?id=broken")).texts("#step-1 .text").toEqual(["Done."]);
+  await (await openFile(path, "#case?id=fine")).texts(".empty").toEqual([expect.stringContaining("left out")]);
+});
+
+test("the page of a real run shows a reply's markup as text", async () => {
+  const project = unrulyProject();
+  await project.vitest();
+  const { page, card, texts } = await openFile(project.path(".retread/report.html"), "#case?id=verifier");
+  const reply = expect.stringMatching(/^<b>bold<\/b> <\/script><script>.*a \| b.*\n::error::planted/s);
+  await texts(".answer, #step-2 .text, .fields pre").toEqual([reply, reply, reply, reply]);
+  expect(await card("Verification").innerText()).toContain("</script><script>");
+  expect(await page.title()).toBe("verifier · Retread");
 });

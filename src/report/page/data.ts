@@ -33,7 +33,7 @@ export const rows: Row[] = report.cases.map((result, index) => ({
   tokens: result.trials.length > 0 ? tokensOf(result) : undefined,
 }));
 
-/** The transcript of each of a case's trials. */
-export function detailsOf(row: Row): (TrialDetail | null)[] {
+/** The transcript of each of a case's trials, or none when the page had no room for them. */
+export function detailsOf(row: Row): TrialDetail[] {
   return embedded(`details-${row.index}`);
 }

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { TrialDetail } from "../../../executor/types.ts";
 import { count, integer } from "../../../shared/text.ts";
 import { sumUsage, totalTokens } from "../../../trajectory/usage.ts";
+import { decidingTrial } from "../../case-facts.ts";
 import { score } from "../../format.ts";
 import type { StoredTrial } from "../../stored-report.ts";
 import { type Row, detailsOf } from "../data.ts";
@@ -93,7 +94,7 @@ function TrialFacts({ trial }: { trial: StoredTrial }): VNode {
 function Transcript({ trial, detail, step }: { trial: StoredTrial; detail: TrialDetail; step: number }): VNode {
   return (
     <>
-      {detail.finalResponse && (
+      {trial.behaviour && detail.finalResponse && (
         <Card title="Final answer">
           <p class="text answer">{detail.finalResponse}</p>
         </Card>
@@ -106,10 +107,7 @@ function Transcript({ trial, detail, step }: { trial: StoredTrial; detail: Trial
 
 export function CaseView({ row, params }: { row: Row; params: Params }): VNode {
   const details = useMemo(() => detailsOf(row), [row]);
-  const trial =
-    row.trials.find((one) => String(one.trial) === params.trial) ??
-    row.trials.find((one) => one.status !== "passed") ??
-    row.trials[0];
+  const trial = row.trials.find((one) => String(one.trial) === params.trial) ?? decidingTrial(row) ?? row.trials[0];
   const detail = trial && details[row.trials.indexOf(trial)];
   // A case can fail for a reason of its own, such as its baseline, when every trial passed.
   const { message, failureClass, status } = trial && row.trials.some((one) => one.message) ? trial : row;
@@ -140,6 +138,11 @@ export function CaseView({ row, params }: { row: Row; params: Params }): VNode {
             <Lines series={[{ name: row.name, values: trial.iterationScores }]} axis="iteration" format={score} />
           </Card>
         ) : null}
+        {trial && !detail && (
+          <p class="empty">
+            This transcript was left out to keep the page small enough. Run this case alone to see it.
+          </p>
+        )}
         {trial && detail && <Transcript trial={trial} detail={detail} step={Number(params.step) || 0} />}
       </div>
     </>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { TrialDetail } from "../../../executor/types.ts";
 import { isObject } from "../../../shared/json.ts";
 import { count, integer, shorten } from "../../../shared/text.ts";
@@ -87,6 +87,7 @@ interface StepsProps {
 
 export function Steps({ detail, selected, offPolicyFrom = Infinity }: StepsProps): VNode {
   const { steps, agents } = detail;
+  const [unfolded, setUnfolded] = useState(steps.length <= MOST_UNFOLDED);
   const lanes = [...new Set([...agents.map((agent) => agent.name), ...steps.map((step) => step.agent)])];
   const select = (step: number): void => amendRoute({ step: String(Math.min(steps.length, Math.max(1, step))) });
   useKeys({ j: () => select(selected + 1), k: () => select(selected - 1) });
@@ -105,15 +106,21 @@ export function Steps({ detail, selected, offPolicyFrom = Infinity }: StepsProps
           number={index + 1}
           lane={lanes.indexOf(step.agent)}
           offPolicy={index + 1 >= offPolicyFrom}
-          open={steps.length <= MOST_UNFOLDED}
+          open={unfolded}
         />
       )),
-    [detail],
+    [detail, unfolded],
   );
   return (
     <Card title="Steps" note={`${count(steps.length, "step")}, ${count(lanes.length, "agent")}`}>
-      <Timeline steps={steps} lanes={lanes} selected={selected} onSelect={select} />
-      <ol class="steps">{items}</ol>
+      <Timeline steps={steps} lanes={lanes} selected={selected} onSelect={select}>
+        <label>
+          <input type="checkbox" checked={unfolded} onChange={() => setUnfolded(!unfolded)} /> Unfold all
+        </label>
+      </Timeline>
+      <ol class="steps" key={unfolded}>
+        {items}
+      </ol>
     </Card>
   );
 }

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Step } from "../../../trajectory/types.ts";
 import { duration, share } from "../labels.ts";
@@ -10,10 +10,12 @@ interface TimelineProps {
   /** Counted from 1. */
   selected: number;
   onSelect: (step: number) => void;
+  /** Further controls. */
+  children: ComponentChildren;
 }
 
 /** One lane for each agent, with a block for each step: evenly spaced, or placed as the calls were timed. */
-export function Timeline({ steps, lanes, selected, onSelect }: TimelineProps): VNode {
+export function Timeline({ steps, lanes, selected, onSelect, children }: TimelineProps): VNode {
   const [byTime, setByTime] = useState(false);
   const spans = steps.map(({ timing }, index) => (byTime && timing ? timing : { startMs: index, durationMs: 1 }));
   const end = spans.reduce((latest, span) => Math.max(latest, span.startMs + span.durationMs), 1);
@@ -54,6 +56,7 @@ export function Timeline({ steps, lanes, selected, onSelect }: TimelineProps): V
         <span>
           Solid steps call tools, and red ones met a tool error. <kbd>j</kbd> <kbd>k</kbd> move.
         </span>
+        {children}
         {steps.every((step) => step.timing) && (
           <label>
             <input type="checkbox" checked={byTime} onChange={() => setByTime(!byTime)} /> To scale

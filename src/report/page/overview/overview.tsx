@@ -156,6 +156,8 @@ export function Overview(): VNode {
         <Variants />
         <Reliability />
         <Iterations />
+      </div>
+      <div class="cards">
         <Largest measure="tokens" />
         <Largest measure="cost" />
       </div>
