@@ -1,6 +1,7 @@
 import { isObject, type Json } from "../shared/json.ts";
 import { addSecret, REDACTED } from "./redact.ts";
 
+const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const SECRET_HEADER =
   /authorization|api-?key|(?:^|-)(?:token|secret|password|auth|signature|cookie)$|(?:access|subscription|secret|functions|auth)-key$/;
 const SECRET_NAME =
@@ -8,10 +9,14 @@ const SECRET_NAME =
 /** These also name a cache key or a page, so only a value that looks like a credential counts as one. */
 const MAYBE_SECRET_NAME = /^(?:key|token|sig|auth)$/i;
 
-/** Declares the credentials in a request's headers as secrets. The headers themselves are never stored. */
-export function noteHeaderCredentials(headers: Headers): void {
-  for (const [name, value] of headers) {
-    if (!SECRET_HEADER.test(name)) continue;
+/**
+ * Declares the credentials in a request's headers as secrets. The headers themselves are never stored. `keysOnly`
+ * looks just where the providers' SDKs put their key, because listing all headers is a large part of a replayed call.
+ */
+export function noteHeaderCredentials(headers: Headers, keysOnly = false): void {
+  for (const name of keysOnly ? KEY_HEADERS : [...headers.keys()].filter((key) => SECRET_HEADER.test(key))) {
+    const value = headers.get(name);
+    if (value === null) continue;
     if (name.endsWith("cookie")) {
       for (const [, cookie] of value.matchAll(/=([^;\s]{16,})/g)) addSecret(cookie!);
       continue;

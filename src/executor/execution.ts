@@ -85,7 +85,7 @@ export class Execution {
     const start = performance.now();
     let answer: string | undefined;
     try {
-      const context = this.#context({ prompt, input, workspace: this.workspace.path });
+      const context = this.#context({ prompt, input });
       answer = asText(await this.within({}, () => harness.run(context), `The harness "${harness.name}"`));
     } catch (error) {
       const crash = `The harness "${harness.name}" crashed: ${messageOf(error)}`;
@@ -119,9 +119,7 @@ export class Execution {
         ask: async (harness, task) => {
           this.session.adopt(harness);
           const agent = `judge-${number}-${++folders}`;
-          const answer = await this.#as({ judge: true, agent }, () =>
-            harness.run(this.#context({ input: undefined, ...task }, `${agent}-`)),
-          );
+          const answer = await this.#as({ judge: true, agent }, () => harness.run(this.#context(task, `${agent}-`)));
           return asText(answer) ?? this.#lastText(agent);
         },
       }),
@@ -140,13 +138,18 @@ export class Execution {
   }
 
   #context(
-    task: Pick<HarnessContext<unknown, string | string[]>, "prompt" | "input" | "workspace">,
+    task: { prompt: string | string[]; input?: unknown; workspace?: string },
     prefix = "",
   ): HarnessContext<unknown, string | string[]> {
     const { id, trial, settings } = this.plan.spec;
     const caller = (): Caller => this.#callers.get(currentNetwork()) ?? {};
+    const own = this.workspace;
     return {
-      ...task,
+      prompt: task.prompt,
+      input: task.input,
+      get workspace() {
+        return task.workspace ?? own.open();
+      },
       signal: this.controller.signal,
       trial,
       seed: Number.parseInt(digest(`${settings.seed} ${id} ${trial}`).slice(0, 7), 16),
@@ -187,16 +190,15 @@ export class Execution {
     this.stepOf = stepOf;
     this.changes = this.workspace.changes();
     const files = this.changes.map(({ path, change }) => ({ path, change }));
-    const { path: workspace, ignored: ignoredFiles } = this.workspace;
     this.trajectory = createTrajectory({
       ...parts,
       finalResponse,
-      workspace,
       files,
-      ignoredFiles,
+      ignoredFiles: this.workspace.ignored,
       harnessMs,
       prices: spec.settings.prices,
     });
+    Object.defineProperty(this.trajectory, "workspace", { get: () => this.workspace.open() });
     this.#tools.settle(this.trajectory.toolCalls, spec.options.harness);
   }
 

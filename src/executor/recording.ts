@@ -74,7 +74,7 @@ export async function checkAndSave(
       throw error instanceof RetreadError ? doesNotReplay(error, kept) : error;
     });
   }
-  writeAtomic(plan.cassettePath, cassette.text);
+  writeAtomic(plan.cassettePath, cassette.text, settings.outputDir);
   rmSync(keptPath(plan), { force: true });
   return cassette;
 }

@@ -45,7 +45,8 @@ export class Tools {
       const run = runOf?.get(call);
       const isAnswered = call.status !== "unanswered";
       if (run?.durationMs !== undefined) call.durationMs = run.durationMs;
-      if (isAnswered && harness?.isUnknownTool?.(call.result)) call.unknown = true;
+      // Some harnesses load tools that their requests never declare.
+      if (isAnswered && harness?.isUnknownTool) call.unknown = harness.isUnknownTool(call.result) || undefined;
       const judged = call.status === "answered" ? harness?.isToolError?.(call.result, call) : undefined;
       const ran = run?.durationMs === undefined ? undefined : run.failed;
       const failed = this.outcomes.get(call.id) ?? (ran || (judged ?? ran));

@@ -89,7 +89,7 @@ class OpenTrial implements Trial {
 
     const isKept =
       error !== undefined &&
-      execution?.trajectory?.workspace &&
+      execution?.workspace.exists &&
       !(error instanceof RetreadError && error.failureClass === "bad-configuration");
     const keptWorkspace = isKept ? execution.workspace.path : undefined;
     const durationMs = performance.now() - this.#start;

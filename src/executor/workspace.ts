@@ -1,12 +1,11 @@
+import { randomUUID } from "node:crypto";
 import {
   lstatSync,
   mkdirSync,
-  mkdtempSync,
   readdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
-  rmdirSync,
   rmSync,
   type Stats,
   utimesSync,
@@ -37,12 +36,17 @@ export function tempRoot(): string {
   return realPaths.get(folder)!;
 }
 
-/** A run's folder: its workspace, and whatever other folders it asks for. */
+/**
+ * A run's folder: its workspace, and whatever other folders it asks for. An empty one is made only once its path is
+ * handed out, since many agents use no files and the file system takes longer than their replay.
+ */
 export class Workspace {
-  readonly parent: string = mkdtempSync(join(tempRoot(), "retread-"));
+  readonly parent: string = join(tempRoot(), `retread-${randomUUID().slice(-12)}`);
   readonly path: string = join(this.parent, "workspace");
   /** Globs of what `changes` leaves out. */
   readonly ignored: string[];
+  exists = false;
+  #isClosed = false;
   readonly #template: string | undefined;
   readonly #ignore: string[];
   readonly #copied = new Map<string, Stats>();
@@ -55,9 +59,8 @@ export class Workspace {
       .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`))
       .flatMap((glob) => [glob, `${glob}/**`]);
     this.ignored = [...IGNORED_FOLDERS.map((name) => `**/${name}/**`), ...this.#ignore];
-    if (!template) mkdirSync(this.path);
-    else {
-      copyTree(template, this.path, (path) => {
+    if (template) {
+      copyTree(template, this.open(), (path) => {
         const file = join(this.path, path);
         if (path.split("/").some((name) => IGNORED_FOLDERS.includes(name))) return;
         if (!lstatSync(file).isSymbolicLink()) utimesSync(file, TEMPLATE_TIME, TEMPLATE_TIME);
@@ -66,14 +69,25 @@ export class Workspace {
     }
   }
 
+  /** The workspace's path, for use. */
+  open(): string {
+    if (this.exists || this.#isClosed) return this.path;
+    mkdirSync(this.parent, { mode: 0o700 });
+    this.exists = true;
+    mkdirSync(this.path);
+    return this.path;
+  }
+
   folder(name: string): string {
-    const path = join(this.parent, `${name.replace(/[^\w.-]/g, "-").replace(/^(?:workspace|\.*)$/, "$&-folder")}`);
+    this.open();
+    const path = join(this.parent, name.replace(/[^\w.-]/g, "-").replace(/^(?:workspace|\.*)$/, "$&-folder"));
     mkdirSync(path, { recursive: true });
     return path;
   }
 
   /** The files that now differ from the template, in order of path. */
   changes(): ChangedFile[] {
+    if (!this.exists) return [];
     const isIgnored =
       this.#ignore.length > 0
         ? requireLazily<typeof import("picomatch")>("picomatch")(this.#ignore, { dot: true })
@@ -93,12 +107,8 @@ export class Workspace {
   }
 
   remove(): void {
-    try {
-      rmdirSync(this.path);
-      rmdirSync(this.parent);
-    } catch {
-      rmSync(this.parent, { recursive: true, force: true, maxRetries: 3 });
-    }
+    this.#isClosed = true;
+    if (this.exists) rmSync(this.parent, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

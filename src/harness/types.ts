@@ -11,7 +11,7 @@ export interface Harness<Input = unknown, Prompt extends string | string[] = str
   version?: string | (() => string);
   /** Tells an error from a success, where the wire does not. */
   isToolError?(result: unknown, call: ToolCall): boolean;
-  /** Whether a result says that the harness has no such tool. */
+  /** Whether a result says that the harness has no such tool. Given, it outranks the tools that requests declare. */
   isUnknownTool?(result: unknown): boolean;
   /** Globs, relative to the case file, of sources that are not imported: saving one reruns the case. */
   watch?: string[];

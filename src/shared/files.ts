@@ -1,5 +1,6 @@
-import { mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { configError, messageOf } from "./errors.ts";
 import { requireLazily } from "./lazy.ts";
 
@@ -17,8 +18,21 @@ export function readJson(path: string, shownAs: string, fix: string): unknown {
   }
 }
 
-/** Replaces a file in one step, so that a crash or a full disk leaves the old content whole. */
-export function writeAtomic(path: string, content: string): void {
+/**
+ * Replaces a file in one step, so that a crash or a full disk leaves the old content whole. For a file that users
+ * commit, pass `outputDir`: it is then written there first, so that a kill leaves nothing half-written beside it.
+ */
+export function writeAtomic(path: string, content: string, outputDir?: string): void {
   mkdirSync(dirname(path), { recursive: true });
-  requireLazily<typeof import("write-file-atomic")>("write-file-atomic").sync(path, content);
+  if (outputDir === undefined)
+    return requireLazily<typeof import("write-file-atomic")>("write-file-atomic").sync(path, content);
+  const staged = join(outputDir, "tmp", randomUUID());
+  writeAtomic(staged, content);
+  try {
+    renameSync(staged, existsSync(path) ? realpathSync(path) : path);
+  } catch (error) {
+    rmSync(staged);
+    if ((error as NodeJS.ErrnoException).code !== "EXDEV") throw error;
+    writeAtomic(path, content);
+  }
 }

@@ -38,7 +38,9 @@ test("a replay gives the recorded run, and spends nothing", async () => {
 
 test("a divergence names the step, the field, the tool and the fix", async () => {
   const { run, agent } = await recorded();
-  const { message, failureClass, score, keptWorkspace } = await run("replay", agent({ act: "denied" }));
+  const { message, failureClass, score, keptWorkspace } = await run("replay", ({ workspace }) =>
+    agent({ act: "denied" })(workspace),
+  );
   expect({ failureClass, score }).toEqual({ failureClass: "divergence", score: undefined });
   expect(existsSync(keptWorkspace)).toBe(true);
   expect(message).toMatchInlineSnapshot(`

@@ -40,11 +40,10 @@ async function follow(network: Network, first: WireRequest, redirect: Request["r
   for (let hops = 0; ; hops++) {
     const response = await network.send(request);
     const location = REDIRECTS.has(response.status) && redirect !== "manual" && response.headers.get("location");
-    if (!location)
-      return Object.defineProperties(response, {
-        url: { value: request.url.href.split("#")[0] },
-        redirected: { value: hops > 0 },
-      });
+    if (!location) {
+      if (hops > 0) Object.defineProperty(response, "redirected", { value: true });
+      return Object.defineProperty(response, "url", { value: request.url.href.split("#")[0] });
+    }
     await response.arrayBuffer();
     if (redirect === "error" || hops === MOST_REDIRECTS) {
       throw new TypeError("fetch failed", {

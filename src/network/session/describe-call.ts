@@ -24,7 +24,6 @@ export async function describeCall(wire: WireRequest, parser: BodyParser): Promi
       `The body of ${method} ${url.pathname} is over the limit of ${BODY_BYTES / 2 ** 20} MiB. If the host is your own, list it in allowHosts.`,
     );
   }
-  noteHeaderCredentials(headers);
   let protocol = findProtocol(method, url.pathname);
   const content = await readBody(wire, (text) =>
     protocol ? parser.parse(text, protocol.historyKey) : tryParseJson(text),
@@ -34,6 +33,7 @@ export async function describeCall(wire: WireRequest, parser: BodyParser): Promi
 
   const kind =
     protocol || looksLikeModelCall(url, json) ? "model" : PROVIDER_PATH.test(url.pathname) ? "provider" : "http";
+  noteHeaderCredentials(headers, protocol !== undefined);
   if (kind === "http") noteBodyCredentials(json);
   const query = url.search ? readParameters(url.searchParams, kind !== "http") : {};
   const request = {

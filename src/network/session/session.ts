@@ -1,4 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { noteHeaderCredentials } from "../../cassette/credentials.ts";
 import { BodyParser } from "../../cassette/match/body-parser.ts";
 import { dropFields } from "../../cassette/match/drop-fields.ts";
 import { isOptional } from "../../cassette/match/optional.ts";
@@ -182,7 +183,9 @@ export class Session {
       if (this.#ended.has(sideOf(caller))) throw await setImmediate(runEnded());
       call = this.begin(described, caller);
 
-      const handled = await this.#askHandlers?.(wire);
+      // A replayed call's other credentials matter only if something is to be recorded.
+      if (this.#plan.goesLive.model || this.#plan.goesLive.world) noteHeaderCredentials(wire.headers);
+      const handled = this.#askHandlers && (await this.#askHandlers(wire));
       if (handled) return await this.live.observe(call, wire, handled);
       if (caller.inTool && !isOwnHttp && !this.#plan.goesLive.model) {
         throw configError(

@@ -1,6 +1,8 @@
 import { STATUS_CODES } from "node:http";
 import type { Reply } from "../../cassette/types.ts";
+import { TextResponse } from "./text-response.ts";
 
+const utf8 = new TextEncoder();
 const NO_BODY = new Set([204, 205, 304]);
 
 export interface Delivery {
@@ -30,7 +32,8 @@ export async function toResponse(reply: Reply, delivery: Delivery): Promise<Resp
   const init = { status, statusText: STATUS_CODES[status], headers };
   if (!NO_BODY.has(status) && (frames.length > 1 || end)) return new Response(frameStream(reply, delivery), init);
   onEnd();
-  return new Response(NO_BODY.has(status) ? null : (bytes ?? Buffer.from(frames[0] ?? "")), init);
+  if (NO_BODY.has(status) || bytes) return new Response(NO_BODY.has(status) ? null : bytes, init);
+  return new TextResponse(frames[0] ?? "", init);
 }
 
 function frameStream(
@@ -38,6 +41,11 @@ function frameStream(
   { signal, gate, onEnd }: Delivery,
 ): ReadableStream<Uint8Array> {
   const waits = new Map(gates);
+  // Encoding once and cutting the bytes is quicker than encoding each frame.
+  const text = frames.join("");
+  const encoded = bytes ?? utf8.encode(text);
+  const sizeOf = (frame: string): number => (encoded.length === text.length ? frame.length : Buffer.byteLength(frame));
+  let offset = 0;
   const total = bytes ? 1 : frames.length;
   let next = 0;
   let abort = (): void => undefined;
@@ -47,7 +55,7 @@ function frameStream(
     onEnd();
   };
   const send = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-    if (next < total) controller.enqueue(bytes ?? Buffer.from(frames[next]!));
+    if (next < total) controller.enqueue(bytes ?? encoded.subarray(offset, (offset += sizeOf(frames[next]!))));
     else if (next === Infinity || end === "open") return;
     else {
       if (end === "cut")
