@@ -9,8 +9,12 @@ import type { Trajectory } from "../trajectory/types.ts";
  * expect(await readTrajectory("logs/session.jsonl")).toCallTool("bash");
  */
 export async function readTrajectory(path: string, shownAs = path): Promise<Trajectory> {
-  const { openLog, readLog } = await import("./read-log.ts");
+  const { isCassette, openLog, readLog } = await import("./read-log.ts");
   const file = openLog(path, shownAs);
+  if (isCassette(file)) {
+    const { cassetteTrajectory } = await import("../cassette/cassette-trajectory.ts");
+    return cassetteTrajectory(path, shownAs);
+  }
   const { toTrajectory } = await import("./to-trajectory.ts");
   return toTrajectory(readLog(file), file.notes);
 }

@@ -50,7 +50,9 @@ export class LogStandIn implements StandIn {
     }));
   }
 
-  answer(request: ModelRequest, same: Same): ReplyToWrite {
+  answer(request: ModelRequest, sameWhenRenamed: Same): ReplyToWrite {
+    // A prompt that was copied from the log may still name the old folder.
+    const same: Same = (past, now) => sameWhenRenamed(past, now) || past === now;
     const end = endOf(request);
     const { title } = this.#log;
     if (title !== undefined && request.tools.length === 0 && !end.reply && /\btitle\b/i.test(request.system)) {
@@ -67,10 +69,9 @@ export class LogStandIn implements StandIn {
     }
 
     const waiting = this.#candidates(end, `${request.system}\n${end.userTurns.at(-1) ?? ""}`);
-    // `same` pairs ids as it compares, so it is not tried while some conversation matches to the letter.
-    const lane =
-      waiting.find((candidate) => !this.#difference(candidate, end, (past, current) => past === current)) ??
-      waiting.find((candidate) => !this.#difference(candidate, end, same));
+    // `same` pairs ids as it compares, so a conversation that matches to the letter is tried first.
+    const literal = waiting.filter((candidate) => !this.#difference(candidate, end, (past, now) => past === now));
+    const lane = [...literal, ...waiting].find((candidate) => !this.#difference(candidate, end, same));
     const reply = lane?.replies[lane.served];
     if (!lane || !reply) throw this.#divergence(waiting[0], end, same);
     if (!isSameModel(reply.model, request.model)) {

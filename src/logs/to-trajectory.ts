@@ -31,6 +31,7 @@ export function toTrajectory(log: Log, notes: string[]): Trajectory {
   const agents = log.conversations.map((conversation): Agent => ({
     name: nameOf(conversation),
     ...(conversation.parent && { parent: nameOf(conversation.parent) }),
+    ...(conversation.cue && { sideCall: true }),
     ...(conversation.spawnedBy && { spawnedBy: conversation.spawnedBy }),
   }));
   const steps = orderSteps(log).map(({ conversation, step }): Step => ({

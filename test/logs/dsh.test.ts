@@ -45,7 +45,7 @@ describe.each([0, 1, 2, 3, 4])("format %i", (version) => {
       "session.jsonl": d.session({}, d.user("Go"), d.failedAttempt(), summary, d.reply("Done.")),
     });
     expect(trajectory.usage).toEqual(usage(205, 15, 80, 0, 4));
-    expect(trajectory.agents).toEqual([{ name: "main" }, { name: "compaction", parent: "main" }]);
+    expect(trajectory.agents).toEqual([{ name: "main" }, { name: "compaction", parent: "main", sideCall: true }]);
     expect(trajectory.finalResponse).toBe("Done.");
   });
 

@@ -96,7 +96,7 @@ test("a file that cannot be read ends with exit code 2", async () => {
 test("text stays text, and secrets stay out, in every form", async () => {
   const hostile = "\x1b[2J\x9b31m\u202e\rx\n::error::boom\n##[error]boom\nStep 9 · fake";
   // The key lies across the place where a long line is cut.
-  const secrets = `${"x ".repeat(112)}sk-ant-api03-${"a1B2c3D4".repeat(6)} hunter2-of-the-day`;
+  const secrets = `${"x ".repeat(110)}sk-ant-api03-${"a1B2c3D4".repeat(6)} hunter2-of-the-day`;
   const messages = [
     chat.user(hostile),
     chat.reply(hostile, ["c", hostile, { hostile }]),
@@ -109,7 +109,7 @@ test("text stays text, and secrets stay out, in every form", async () => {
     ),
   );
   for (const { stdout } of outputs) {
-    expect(stdout).toContain("[REDACTED]");
+    expect(stdout).toContain("[retread:redacted]");
     expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
     expect(stdout).not.toMatch(/^\s*::|##\[|^Step 9|sk-ant|hunter2/m);
   }
