@@ -4,6 +4,10 @@ import { canonicalJson } from "../shared/json.ts";
 import type { Execution } from "./execution.ts";
 import type { Observed } from "./types.ts";
 
+/** The digests of prompts and tools that held nothing volatile. Most cases of a suite share them. */
+const constantTexts = new Map<string, string>();
+const MOST_CONSTANT_TEXTS = 200;
+
 /** What the wire showed of the model and the harness. The sample is the whole recording, however much of it was served. */
 export function observedOf(
   execution: Execution | undefined,
@@ -15,7 +19,14 @@ export function observedOf(
   const recorded = cassette?.exchanges.filter(({ kind, judge }) => kind === "model" && !judge) ?? [];
   const distinct = <T>(values: T[], text: (value: T) => string): string[] =>
     [...new Set([...new Set(values)].map(text))].sort();
-  const digestOf = (texts: string[]): string => digest(distinct(texts, stable).join("\0"));
+  const isPlain = execution?.volatile.declared.length === 0;
+  const digestOfText = (text: string): string => {
+    if (isPlain && constantTexts.has(text)) return constantTexts.get(text)!;
+    const stabilised = stable(text);
+    if (stabilised === text && constantTexts.size < MOST_CONSTANT_TEXTS) constantTexts.set(text, digest(text));
+    return digest(stabilised);
+  };
+  const digestOf = (texts: string[]): string => digest(distinct(texts, digestOfText).join());
   const steps = execution?.trajectory?.steps ?? [];
   const replies = (): string =>
     stable(JSON.stringify(steps.map(({ text, toolCalls }) => [text, toolCalls.map(({ name, args }) => [name, args])])));

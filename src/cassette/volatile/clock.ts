@@ -30,6 +30,7 @@ export const EPOCH = String.raw`(?<![\w.-])[1-4]\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?!
 
 const IS_EPOCH = new RegExp(`^${EPOCH}$`);
 const TIME_PART = new RegExp(String.raw`(${TIME}|(?<=[T_ ])\d\d-\d\d-\d\d(?:-\d{3})?)(${ZONE})?`);
+const MONTH_PART = new RegExp(MONTH);
 const MINUTE = 60_000;
 const DAY_MS = 24 * 60 * MINUTE;
 const uptime = process.uptime.bind(process);
@@ -52,6 +53,9 @@ export function isNow(token: string, clock: Clock): boolean {
   const within = (moment: number): boolean => moment >= clock.start - MINUTE && moment <= clock.end + MINUTE;
   if (IS_EPOCH.test(token)) return within(Number(token.slice(0, 10)) * 1000);
 
+  const year = /^\d{4}\b/.exec(token)?.[0];
+  if (year && Math.abs(Number(year) - new Date(clock.end).getUTCFullYear()) > 1) return false;
+
   const time = TIME_PART.exec(token);
   const day = time ? token.replace(time[0], " ") : token;
   const stated = /([+-])(\d\d?):?(\d\d)?$/.exec(time?.[2]?.replace(/ \(.*/, "") ?? "");
@@ -71,7 +75,7 @@ function namesDay(text: string, date: Date): boolean {
   const numbers = (text.match(/\d+/g) ?? []).map(Number);
   if (numbers.length === 0) return true;
   const [year, month, day] = [date.getUTCFullYear(), date.getUTCMonth() + 1, date.getUTCDate()];
-  const named = new RegExp(MONTH).exec(text)?.[0].slice(0, 3).toLowerCase();
+  const named = MONTH_PART.exec(text)?.[0].slice(0, 3).toLowerCase();
   if (named) return named === MONTHS[month - 1] && numbers.every((number) => number === (number > 31 ? year : day));
   const written = numbers.join();
   return [`${year},${month},${day}`, `${month},${day},${year}`, `${day},${month},${year}`].includes(written);
