@@ -36,6 +36,7 @@ export function againstBaseline(concluded: Concluded, before: BaselineEntry | un
   return {
     result: { ...result, status: "failed", failureClass: "failed-check", message, flaky: false },
     errors: [new RetreadError("failed-check", message)],
+    isObjected: true,
   };
 }
 

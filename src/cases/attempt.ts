@@ -1,11 +1,12 @@
 import type { RunOptions } from "../executor/types.ts";
 import type { BaselineEntry } from "../results/baselines/entry.ts";
+import { caseName } from "../results/case-name.ts";
 import type { Timing } from "../results/time-trial.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { againstBaseline, baselineOf } from "./against-baseline.ts";
 import { concludeCase, type Concluded, erroredResult, type Identity, identityOf, relativePath } from "./case-result.ts";
 import { watchedFiles } from "./harness-digest.ts";
-import { planRun } from "./plan-case.ts";
+import { duplicateId, planRun } from "./plan-case.ts";
 import { runTrials, startTrial, timeCase } from "./run-case.ts";
 import type { Executor, PlannedCase, TestHost } from "./types.ts";
 
@@ -68,8 +69,11 @@ export class Attempt implements Executor {
   }
 
   #prepare(planned: PlannedCase): BaselineEntry | undefined {
+    const { file, testId } = this.#host;
+    const name = caseName(planned);
+    if (this.#host.once(`owner\0${file}\0${name}`, () => testId) !== testId) throw duplicateId(name);
     const { harness } = planned.options;
-    for (const file of harness ? watchedFiles(harness, this.#host) : []) this.watched.add(file);
+    for (const source of harness ? watchedFiles(harness, this.#host) : []) this.watched.add(source);
     return baselineOf(planned, this.#host);
   }
 

@@ -15,6 +15,8 @@ const WEAKEST_FIRST: VerificationLevel[] = ["none", "model-self", "vote", "exter
 export interface Concluded {
   result: CaseResult;
   errors: unknown[];
+  /** The checks passed, and only the baseline fails the case. */
+  isObjected?: boolean;
 }
 
 export type Identity = Pick<CaseResult, "id" | "variant" | "harness" | "description" | "tags">;

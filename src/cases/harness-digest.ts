@@ -7,7 +7,7 @@ import { requireLazily } from "../shared/lazy.ts";
 import { escapeRegExp } from "../shared/text.ts";
 import type { PlannedCase, TestHost } from "./types.ts";
 
-const UNHASHED = new Set([".git", "node_modules", "__pycache__"]);
+const UNHASHED = new Set([".git", "node_modules", "__pycache__", ".retread", "__baselines__"]);
 const FIRST_TEST = /^.*\b(?:benchCase|describe|test|it)(?:\.\w+)*\(\s*[^\s)]+.*,/m;
 /** Vite numbers a module's imports, so a function's text changes when an import is added above it. */
 const IMPORT_NUMBER = /__vi(?:te_ssr)?_import_\d+__/g;

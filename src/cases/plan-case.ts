@@ -50,6 +50,10 @@ export function planRun(id: string, options: RunOptions, tags: string[]): Planne
   return { id, tags, trials: 1, minPassRate: 1, live: false, options };
 }
 
+export function duplicateId(id: string): RetreadError {
+  return configError(`Two cases in this file have the id "${id}". Give each an id of its own.`);
+}
+
 function variantsOf(harness: CaseOptions["harness"]): [string | undefined, AnyHarness | undefined][] {
   const isTable = harness !== undefined && typeof harness.run !== "function";
   return isTable ? Object.entries(harness) : [[undefined, harness as AnyHarness | undefined]];

@@ -1,5 +1,6 @@
 import { digest } from "../shared/digest.ts";
 import { escapeRegExp } from "../shared/text.ts";
+import { didYouMean } from "./suggest.ts";
 import type { Selection } from "./types.ts";
 
 export interface Candidate {
@@ -17,7 +18,7 @@ export function selectorFor(
   file: string,
   { ids, tags = [], shard, only, none }: Selection,
 ): (test: Candidate) => boolean {
-  const idPatterns = ids?.map((glob) => new RegExp(`^${glob.split("*").map(escapeRegExp).join(".*")}$`, "s"));
+  const idPatterns = ids?.map(idPattern);
   const wanted = tags.filter((tag) => !tag.startsWith("!"));
   const unwanted = tags.filter((tag) => tag.startsWith("!")).map((tag) => tag.slice(1));
   const names = only?.[file] && new Set(only[file]);
@@ -37,4 +38,23 @@ export function selectorFor(
       !unwanted.some(hasTag)
     );
   };
+}
+
+/** One sentence for each id and tag that was asked for and that no test has. A misspelt one must not pass unseen. */
+export function unmatched({ ids = [], tags = [] }: Selection, tests: readonly Omit<Candidate, "name">[]): string[] {
+  const knownIds = tests.map(({ id }) => id);
+  const knownTags = [...new Set(tests.flatMap((test) => test.tags))];
+  return [
+    ...ids
+      .map((glob) => ({ glob, pattern: idPattern(glob) }))
+      .filter(({ pattern }) => !knownIds.some((id) => pattern.test(id)))
+      .map(({ glob }) => `No case has the id "${glob}".${didYouMean(glob, knownIds)}`),
+    ...tags
+      .filter((tag) => !tag.startsWith("!") && !knownTags.includes(tag))
+      .map((tag) => `No case has the tag "${tag}".${didYouMean(tag, knownTags)}`),
+  ];
+}
+
+function idPattern(glob: string): RegExp {
+  return new RegExp(`^${glob.split("*").map(escapeRegExp).join(".*")}$`, "s");
 }

@@ -99,6 +99,8 @@ export interface TestHost {
   /** The case file, absolute. */
   file: string;
   name: string;
+  /** Tells apart two tests of one name. */
+  testId: string;
   tags: string[];
   /** A command that runs just this test. */
   command: string;

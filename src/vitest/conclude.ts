@@ -1,5 +1,6 @@
 import { basename, sep } from "node:path";
 import type { Reporter, SerializedError, TestModule, TestProject, Vitest } from "vitest/node";
+import { unmatched } from "../cases/select.ts";
 import type { RunPlan } from "../cases/types.ts";
 import { terminalSummary } from "../report/terminal.ts";
 import { writeReports } from "../report/write-reports.ts";
@@ -7,7 +8,7 @@ import { findOrphans, missingFromNamed, type Settled, settleSnapshots } from "..
 import { gravest } from "../results/exit-code.ts";
 import { writeRunMeta } from "../results/run-meta.ts";
 import { summarize } from "../results/summarize.ts";
-import type { CaseResult, Report } from "../results/types.ts";
+import type { CaseResult, Report, Summary } from "../results/types.ts";
 import { messageOf } from "../shared/errors.ts";
 import { count } from "../shared/text.ts";
 import { costOf } from "../trajectory/prices.ts";
@@ -66,7 +67,7 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
   const gathered = gather(own, root, run.wasInterrupted);
   const { cases } = gathered;
   const failureClass = "bad-configuration" as const;
-  const errors = [
+  const errors: Summary["errors"] = [
     ...run.yamlProblems.map(({ file, message }) => ({ file, failureClass, message })),
     ...gathered.errors.filter((error) => !run.yamlProblems.some(({ file }) => file === error.file)),
     // An error with a file withholds the rates, which would be those of a part of the run.
@@ -77,6 +78,7 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
     })),
     ...ownUnhandledErrors(run, own).map(unhandled),
   ];
+  if (errors.length === 0) errors.push(...unmatchedFilters(plan, own).map((message) => ({ failureClass, message })));
   const hasRun = (module: TestModule): boolean => ["passed", "failed"].some((state) => hasTest(module, state));
   const othersRan = run.modules.some((module) => module.project !== project && hasRun(module));
   if (othersRan && cases.length === 0 && errors.length === 0 && !own.some(hasRun)) return undefined;
@@ -106,6 +108,15 @@ function offerToUpdateKey({ state, snapshot }: Vitest, files: string[]): void {
     const filePath = file.replaceAll(sep, "/");
     if (!known.has(filePath)) listed.push({ filePath, keys: [] });
   }
+}
+
+function unmatchedFilters({ selection }: RunPlan, own: readonly TestModule[]): string[] {
+  if (!selection.ids && !selection.tags) return [];
+  const tests = own.flatMap((module) => [...module.children.allTests()]);
+  return unmatched(
+    selection,
+    tests.map((test) => ({ id: test.meta().retreadCase?.id ?? test.fullName, tags: test.tags })),
+  );
 }
 
 function hasTest(module: TestModule, state: string): boolean {

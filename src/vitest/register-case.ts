@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { RunnerTestCase, TestContext } from "vitest";
 import { identityOf } from "../cases/case-result.ts";
-import { planCase } from "../cases/plan-case.ts";
+import { duplicateId, planCase } from "../cases/plan-case.ts";
 import type { CaseOptions, Check, PlannedCase } from "../cases/types.ts";
 import { cassettePath } from "../cassette/path.ts";
 import { caseName } from "../results/case-name.ts";
@@ -27,7 +27,7 @@ export function caseRegistrar(
     const flags = modifier && { [modifier]: true };
     let variants: PlannedCase[];
     try {
-      if (ids.has(id)) throw configError(`Two cases in this file have the id "${id}". Give each an id of its own.`);
+      if (ids.has(id)) throw duplicateId(id);
       ids.add(id);
       variants = planCase(id, options, check);
     } catch (error) {

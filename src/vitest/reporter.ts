@@ -34,7 +34,7 @@ export class RetreadReporter implements Reporter {
     this.#asked = planRun(project, options);
     const { baseline, settings } = this.#asked;
     if (baseline !== undefined) readNamedBaseline(settings.root, baseline);
-    if (project.vitest.config.watch) this.#watcher = new CaseWatcher(project);
+    if (project.vitest.config.watch) this.#watcher = new CaseWatcher(project, settings.outputDir);
     // Listing the cases starts no run, and loads the files all the same.
     this.#plan = withoutPaying(this.#asked);
     project.provide("retreadPlan", this.#plan);
@@ -96,7 +96,8 @@ export class RetreadReporter implements Reporter {
     const plan = this.#plan;
     this.#watcher?.endRun();
     if (plan.paid) rmSync(plan.paid.ledger, { force: true });
-    if (modules.length > 0 && !modules.some(({ project }) => project === this.#project)) return;
+    const isAlone = this.#project.vitest.projects.length === 1;
+    if (!isAlone && !modules.some(({ project }) => project === this.#project)) return;
     await conclude({
       project: this.#project,
       plan,

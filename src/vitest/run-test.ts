@@ -57,6 +57,8 @@ export async function runTest(test: RunnerTestCase, worker: Worker): Promise<voi
   if (isOwnCounted && failed.length > 0 && failed.every((result) => isExcused(result, worker.plan))) {
     test.context.skip(`Fails, and is no worse than its baseline: ${shorten(firstLine(failed[0]!), 100)}`);
   }
+  // A new recording nearly always differs from the old baseline, and paying for another would not help.
+  if (worker.plan.paid && concluded.some(({ isObjected }) => isObjected)) test.retry = { condition: /(?!)/ };
   const errors = new Set([...concluded.flatMap((each) => each.errors), ...(isOwnCounted ? [] : [own])]);
   const shown = [...errors].flatMap((error) =>
     error instanceof AggregateError ? (error.errors as unknown[]) : [error],

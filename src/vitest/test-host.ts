@@ -10,12 +10,14 @@ export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<Test
   const { plan, update, once } = worker;
   const file = test.file.filepath;
   const earlierErrors = test.result?.errors?.length ?? 0;
+  const earlierState = test.result!.state;
   return {
     plan,
     update,
     once,
     file,
     name: test.fullTestName,
+    testId: test.id,
     tags: test.tags ?? [],
     command: commandFor(test, worker),
     isRetry: (test.result?.retryCount ?? 0) > 0,
@@ -27,7 +29,7 @@ export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<Test
       const result = test.result!;
       const taken = result.errors?.splice(earlierErrors) ?? [];
       if (taken.length > 0 && earlierErrors === 0) result.errors = undefined;
-      if (taken.length > 0) result.state = "run";
+      if (taken.length > 0) result.state = earlierState;
       return taken.map((error) => Object.assign(new Error(error.message), error));
     },
   };

@@ -11,6 +11,7 @@ type Tests = Map<string, Set<string>>;
 /** Reruns the cases that read a saved cassette, template, log or harness source. Vitest itself follows the imports. */
 export class CaseWatcher {
   readonly #project: TestProject;
+  readonly #outputDir: string;
   readonly #readers = new Map<string, Tests>();
   readonly #failing: Tests = new Map();
   #stale: Tests = new Map();
@@ -19,7 +20,8 @@ export class CaseWatcher {
   /** The cassettes that a recording run saves are no reason to run again. */
   #recorded?: { folder: string; until: number };
 
-  constructor(project: TestProject) {
+  constructor(project: TestProject, outputDir: string) {
+    this.#outputDir = outputDir;
     const { vitest } = (this.#project = project);
     vitest.vite.watcher.on("all", (_event, path) => this.#onSave(resolve(path)));
     vitest.onFilterWatchedSpecification(() => (this.#startedBySave = true));
@@ -67,7 +69,7 @@ export class CaseWatcher {
     if (Object.values(vite.environments).some(({ moduleGraph }) => moduleGraph.getModulesByFile(id)?.size)) {
       this.#codeChanged = true;
     }
-    if (this.#wasRecorded(path)) return;
+    if (this.#isOwnWrite(path)) return;
     for (let place = path; place !== dirname(place); place = dirname(place)) {
       for (const [file, names] of this.#readers.get(place) ?? []) {
         if (!vitest.state.filesMap.has(file)) continue;
@@ -77,7 +79,9 @@ export class CaseWatcher {
     }
   }
 
-  #wasRecorded(path: string): boolean {
+  /** A template may be a folder that holds what a run writes, which would start the next run without end. */
+  #isOwnWrite(path: string): boolean {
+    if ((path + sep).startsWith(this.#outputDir + sep) || path.split(sep).includes("__baselines__")) return true;
     if (!this.#recorded || !path.startsWith(this.#recorded.folder)) return false;
     const savedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
     return savedAt <= this.#recorded.until;

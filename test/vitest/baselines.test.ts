@@ -56,6 +56,10 @@ test("is the same from recording as from replay, and -u reaches no provider", as
   project.edit("tools.ts", "export function", "// A comment changes only the fingerprint.\nexport function");
   expect((await project.vitest(["-u"])).exitCode).toBe(0);
   expect(project.read(BASELINE)).toBe(recorded);
+
+  provider.restart(() => "another answer");
+  const again = await project.vitest(["--retry=2"], { ...provider.env, RETREAD_MODE: "record" });
+  expect([again.exitCode, provider.requests.length]).toEqual([1, 2]);
 });
 
 test("reports obsolete entries, and removes only those with -u", async () => {

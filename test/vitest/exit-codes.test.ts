@@ -77,6 +77,18 @@ test.for([
   expect(exitCode).toBe(2);
 });
 
+test("gives 2 for two plain tests of one name, and for a misspelt id beside a good one", async () => {
+  const project = projectOf(`
+    benchCase("first", task);
+    for (const prompt of ["a", "b"]) test("same", ({ executor }) => executor.run({ ...task, prompt }));`);
+  expect((await project.vitest()).exitCode).toBe(2);
+  expect(casesOf(project).same.message).toContain('Two cases in this file have the id "same".');
+
+  const { exitCode, output } = await project.retread(["replay", "--id", "first", "--id", "frist"]);
+  expect(output).toContain('No case has the id "frist". Did you mean "first"?');
+  expect(exitCode).toBe(2);
+});
+
 test("gives 3 when a worker dies", async () => {
   const project = projectOf(`benchCase("dies", task, () => process.kill(process.pid, "SIGKILL"));`);
   expect((await project.vitest()).exitCode).toBe(3);

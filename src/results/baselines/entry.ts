@@ -8,6 +8,7 @@ export type Outcome = "passed" | "failed";
 /** What a baseline holds of one case or variant. */
 export interface BaselineEntry {
   outcome: Outcome;
+  /** Missing after a divergence, also where other trials have a score. */
   score?: number;
   verificationLevel: VerificationLevel;
   scripted?: true;
@@ -24,7 +25,7 @@ export function toEntry(result: SavedCase): BaselineEntry {
   const outcomeOf = ({ status }: { status: string }): Outcome => (status === "passed" ? "passed" : "failed");
   return {
     outcome: outcomeOf(result),
-    score: result.score,
+    score: result.failureClass === "divergence" ? undefined : result.score,
     verificationLevel: result.verificationLevel,
     scripted: result.trials.some(({ scripted }) => scripted) || undefined,
     trials: result.trials.map((trial) => ({ outcome: outcomeOf(trial), ...trial.behaviour })),
