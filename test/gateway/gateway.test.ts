@@ -90,7 +90,7 @@ test("a proxied request gets neither the key nor the token, even on its way to t
 test("a provider's error does not show the key to the program", async () => {
   const { call } = open({ key: "real-key", reply: () => new Response("Bad key: real-key", { status: 401 }) });
   const response = await call("/openai/v1/models");
-  expect([response.status, await response.text()]).toEqual([401, "Bad key: [redacted]"]);
+  expect([response.status, await response.text()]).toEqual([401, "Bad key: [retread:redacted]"]);
 });
 
 test("clients that send their model calls through the proxy reach the same route", async () => {

@@ -1,4 +1,4 @@
-import { bin } from "./clis.mjs";
+import { bin, clis } from "./clis.mjs";
 import { assertIsolated } from "./isolate.ts";
 
 assertIsolated();
@@ -15,3 +15,16 @@ export const recording = (provider) => ({
   ANTHROPIC_API_KEY: "dummy-anthropic-key",
   DEEPSEEK_API_KEY: "dummy-deepseek-key",
 });
+
+/** The start of a case file, in which `cli(name, options)` makes the harness of a pinned CLI. */
+export const PRELUDE = `
+  import { readFileSync } from "node:fs";
+  import { expect } from "vitest";
+  import { benchCase, verify } from "vitest-retread";
+  import { adapters } from "vitest-retread/harnesses";
+  const bins = ${JSON.stringify(Object.fromEntries(Object.keys(clis).map((name) => [name, bin(name)])))};
+  const cli = (name, options) => adapters[name]({
+    bin: process.env.OTHER_BIN ?? bins[name],
+    ...(name === "claude-code" && { allowedTools: ["Bash", "mcp__notes"] }),
+    ...options,
+  });`;

@@ -1,6 +1,6 @@
 import { TABLE, TEXTS } from "../program/options.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
@@ -34,9 +34,10 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
         /Today's date is [\d-]+/,
         /The current month is \w+ \d+/,
         /<total_tokens>\d+ tokens left/,
-        /agentId: \w+ \(use SendMessage with to: '\w+'/,
+        /(agentId: |SendMessage with to: '|<task-id>)a[\da-f]{16}/,
+        /<duration_ms>\d+/,
         /\nduration_ms: \d+<\/usage>/,
-        /[\da-f-]{36}\/tool-results\/\w+\.txt/,
+        /[\da-f-]{36}\/(tool-results|tasks)\/\w+\.(txt|output)/,
       ],
       dropFields: ["metadata"],
       // The wire marks every error.
@@ -46,7 +47,7 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
         runtime.rename("claude-project", workspace.replace(/[^\dA-Za-z]/g, "-"));
         const settings = { permissions: { defaultMode: "acceptEdits", allow: allowedTools } };
         write(".claude/settings.json", mergeConfig(settings, options.settings));
-        const servers = write("mcp.json", { mcpServers: Object.fromEntries(mcpServers) });
+        const servers = write("mcp.json", { mcpServers: serverTable(mcpServers, { alwaysLoad: true }) });
         const resume = turn > 0 ? ["--continue"] : [];
         return {
           args: ["--print", "--mcp-config", servers, "--output-format", "json", "--model", model, ...resume, ...args],

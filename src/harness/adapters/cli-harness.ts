@@ -50,6 +50,11 @@ export function checkCliOptions(adapter: string, options: CliOptions, own: Recor
   }
 }
 
+/** Servers by name, each with the `settings` that make the CLI wait for it, so that its first request never varies. */
+export function serverTable(servers: CliTurn["mcpServers"], settings: object): object {
+  return Object.fromEntries(servers.map(([name, server]) => [name, { ...server, ...settings }]));
+}
+
 export function cliHarness(cli: Cli, options: CliOptions): ProgramHarness {
   const { args = [], baseURL, apiKeyEnv } = options;
   const servers = Object.entries(options.mcpServers ?? {});

@@ -1,7 +1,7 @@
 import { isObject } from "../../shared/json.ts";
 import { TABLE } from "../program/options.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
@@ -70,7 +70,7 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
           model_providers: {
             retread: { name: "retread", base_url: baseURL, env_key: options.apiKeyEnv ?? "OPENAI_API_KEY" },
           },
-          mcp_servers: Object.fromEntries(mcpServers),
+          mcp_servers: serverTable(mcpServers, { required: true }),
         };
         write(".codex/config.toml", tomlEntries(mergeConfig(config, options.config)).join("\n"));
         const resume = turn > 0 ? ["resume", "--last"] : [];

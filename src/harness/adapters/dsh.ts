@@ -51,6 +51,7 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
       oneTurnOnly: "Its headless profile cannot continue a session, so join the turns into one prompt.",
       watch: [...pluginFiles, ...patches.filter((patch) => typeof patch === "string")],
       volatile: [
+        /subagent [\da-f-]{36}/,
         // Where long output is kept, and how much of it made room for those paths.
         /dsh-(subprocess|spill)-[\w/-]+\.(log|txt)/,
         /\(Omitted \d+ bytes\./,

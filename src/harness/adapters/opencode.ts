@@ -51,7 +51,9 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
       ],
       dropFields: ["prompt_cache_key"],
       isUnknownTool: textMatches(/Model tried to call unavailable tool /),
-      launch({ baseURL, token, write, mcpServers, args, prompt, turn }) {
+      launch({ workspace, runtime, baseURL, token, write, mcpServers, args, prompt, turn }) {
+        // Outside a Git repository, OpenCode writes paths relative to the root.
+        runtime.rename("workspace-from-root", workspace.slice(1));
         const settings = { baseURL: api === "anthropic-messages" ? `${baseURL}/v1` : baseURL, apiKey: token };
         const servers = mcpServers.map(([name, server]) => [
           name,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { ProgramHarness, Session } from "../program/types.ts";
 import { type Api, API, APIS } from "./apis.ts";
-import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
 import { readEvents, textMatches } from "./output.ts";
 
 export interface PiOptions extends CliOptions {
@@ -37,8 +37,7 @@ export function pi(options: PiOptions = {}): ProgramHarness {
           models: [{ id: model }],
         };
         write(".pi/agent/models.json", { providers: { retread } });
-        const servers = mcpServers.map(([name, server]) => [name, { ...server, exposure: "direct" }]);
-        if (servers.length > 0) write(".pi/agent/mcp.json", { mcpServers: Object.fromEntries(servers) });
+        write(".pi/agent/mcp.json", { mcpServers: serverTable(mcpServers, { exposure: "direct" }) });
         const resume = turn > 0 ? ["--continue"] : [];
         return {
           args: ["--mode", "json", "--print", "--provider", "retread", "--model", model, ...resume, ...args],

@@ -1,9 +1,13 @@
 import type { IncomingMessage } from "node:http";
+import { REDACTED } from "../../cassette/redact.ts";
 import type { WireRequest } from "../types.ts";
 
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const PROXY_USER = "retread";
 export const PROXY_CHALLENGE = 'Basic realm="Retread"';
+
+/** Even `npm test` looks for a newer npm now and then, which would be refused and fail the case. */
+const NO_UPDATE_CHECKS = { npm_config_update_notifier: "false", PIP_DISABLE_PIP_VERSION_CHECK: "1" };
 
 /** The variables that send a program's HTTP through a gateway, but for its calls to the hosts in `direct`. */
 export function proxyVariables(
@@ -12,12 +16,8 @@ export function proxyVariables(
 ): Record<string, string> {
   const url = `http://${PROXY_USER}:${token}@${address}`;
   const variables = { http_proxy: url, https_proxy: url, all_proxy: url, no_proxy: [address, ...direct].join(",") };
-  return Object.fromEntries(
-    Object.entries(variables).flatMap(([name, value]) => [
-      [name, value],
-      [name.toUpperCase(), value],
-    ]),
-  );
+  const capitals = Object.entries(variables).map(([name, value]): [string, string] => [name.toUpperCase(), value]);
+  return { ...variables, ...Object.fromEntries(capitals), ...NO_UPDATE_CHECKS };
 }
 
 export function mayUseProxy({ headers }: IncomingMessage, token: string): boolean {
@@ -44,5 +44,5 @@ export function swapToken({ url, headers }: WireRequest, token: string, key: str
 /** A provider may quote the key that it turns down. */
 export async function hideKey(response: Response, key: string | undefined): Promise<Response> {
   if (!key || response.status < 400) return response;
-  return new Response((await response.text()).replaceAll(key, "[redacted]"), response);
+  return new Response((await response.text()).replaceAll(key, REDACTED), response);
 }
