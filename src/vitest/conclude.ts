@@ -142,7 +142,7 @@ async function settle(
   own: readonly TestModule[],
 ): Promise<Settled> {
   const { project, plan } = run;
-  const finished = { ...gathered, root: plan.settings.root };
+  const finished = { ...gathered, root: plan.settings.root, outputDir: plan.settings.outputDir };
   const untouched = { missing: [], warnings: [], errors: [], outdated: [] };
   if (plan.bench) return untouched;
   if (stamp.baseline !== undefined) return { ...untouched, missing: missingFromNamed(finished, stamp.baseline) };

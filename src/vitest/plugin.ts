@@ -31,6 +31,9 @@ export function retreadPlugin(options: AgentEvalsOptions): Plugin {
       } catch (error) {
         refuseToStart(messageOf(error));
       }
+      // Vitest hands its --maxConcurrency to no project.
+      project.config.maxConcurrency =
+        options.test?.maxConcurrency ?? Math.max(vitest.config.maxConcurrency, options.maxConcurrency ?? 0);
       if (vitest.config.shard) shardByCase(project);
     },
   };

@@ -1,5 +1,5 @@
 import { attribute, movedParts } from "../fingerprint.ts";
-import type { BaselineComparison } from "../types.ts";
+import type { BaselineComparison, Fingerprint } from "../types.ts";
 import {
   behaviourDifferences,
   metricDifferences,
@@ -23,16 +23,16 @@ export function compareEntries(before: BaselineEntry, after: BaselineEntry, rule
     ...verdictDifferences(before, after, tolerances?.score ?? 0),
     ...(tolerances ? metricDifferences(before, after, tolerances) : behaviour),
   ];
-  const moved = before.fingerprint && after.fingerprint ? movedParts(before.fingerprint, after.fingerprint) : [];
+  const hasDiverged = after.score === undefined;
+  const moved = movedBetween(before, after, hasDiverged);
   const caveats = [
     ...(moved.includes("environment") ? ["another Node version, system, Retread version or seed"] : []),
-    ...(after.score !== undefined && before.scripted !== after.scripted ? ["a scripted model on one side only"] : []),
+    ...(!hasDiverged && before.scripted !== after.scripted ? ["a scripted model on one side only"] : []),
     ...(before.trials.length === after.trials.length ? [] : ["another number of trials"]),
   ];
   if (differences.length === 0) {
     return { state: "same", accepted: false, differences, caveats: tolerances ? caveats : undefined };
   }
-  const hasDiverged = after.score === undefined;
   return {
     state: stateOf(before, after, rules),
     accepted: false,
@@ -42,6 +42,14 @@ export function compareEntries(before: BaselineEntry, after: BaselineEntry, rule
     caveats,
     before: before.trials.map(behaviourOf),
   };
+}
+
+/** A run that diverged shows only the models and settings of its first calls. Only a new name is then a new model. */
+function movedBetween(before: BaselineEntry, after: BaselineEntry, hasDiverged: boolean): (keyof Fingerprint)[] {
+  if (!before.fingerprint || !after.fingerprint) return [];
+  const moved = movedParts(before.fingerprint, after.fingerprint);
+  const hasNewModel = after.models?.some((model) => !before.models?.includes(model));
+  return hasDiverged && !hasNewModel && !moved.includes("sample") ? moved.filter((part) => part !== "model") : moved;
 }
 
 function stateOf(before: BaselineEntry, after: BaselineEntry, rules: CompareRules): BaselineComparison["state"] {

@@ -12,6 +12,8 @@ export interface BaselineEntry {
   score?: number;
   verificationLevel: VerificationLevel;
   scripted?: true;
+  /** Like the fingerprint, these explain a change and are none themselves. */
+  models?: string[];
   trials: TrialEntry[];
   fingerprint?: Fingerprint;
 }
@@ -28,6 +30,7 @@ export function toEntry(result: SavedCase): BaselineEntry {
     score: result.failureClass === "divergence" ? undefined : result.score,
     verificationLevel: result.verificationLevel,
     scripted: result.trials.some(({ scripted }) => scripted) || undefined,
+    models: [...new Set(result.trials.flatMap(({ observed }) => observed.models))].sort(),
     trials: result.trials.map((trial) => ({ outcome: outcomeOf(trial), ...trial.behaviour })),
     fingerprint: result.fingerprint,
   };

@@ -10,6 +10,7 @@ import { caseFileOf, readSnapshot, type Snapshot, updateSnapshot } from "./snaps
 
 export interface FinishedRun {
   root: string;
+  outputDir: string;
   cases: readonly CaseResult[];
   /** For each case file that loaded, by relative path: whether a baseline entry still has a case there. */
   claims: ReadonlyMap<string, (name: string) => boolean>;
@@ -22,7 +23,7 @@ export interface Settled extends Pick<Summary, "missing" | "warnings" | "errors"
 
 /** Writes the accepted results, and finds the entries that no case claims. `removeObsolete` deletes those. */
 export async function settleSnapshots(
-  { root, cases, claims }: FinishedRun,
+  { root, outputDir, cases, claims }: FinishedRun,
   { orphans, removeObsolete }: { orphans: readonly string[]; removeObsolete: boolean },
 ): Promise<Settled> {
   const settled: Settled = { missing: [], warnings: [], errors: [], outdated: [] };
@@ -45,7 +46,7 @@ export async function settleSnapshots(
     if (!removeObsolete) settled.missing.push(...obsolete);
     if (!accepted.has(file) && remove.length === 0) continue;
     try {
-      await updateSnapshot(path, root, { write: accepted.get(file) ?? new Map(), remove });
+      await updateSnapshot(path, { root, outputDir }, { write: accepted.get(file) ?? new Map(), remove });
       removed.push(...remove);
     } catch (error) {
       const failureClass = error instanceof RetreadError ? error.failureClass : "inconclusive";
@@ -56,9 +57,7 @@ export async function settleSnapshots(
     settled.warnings.push(`Removed ${count(removed.length, "obsolete baseline")}: ${shorten(removed.join(", "), 120)}`);
   }
   if (settled.missing.length > 0) {
-    settled.warnings.push(
-      `No case is left for ${count(settled.missing.length, "obsolete baseline")}. -u removes them.`,
-    );
+    settled.warnings.push(`No case is left for ${count(settled.missing.length, "obsolete baseline")}. Remove with -u.`);
   }
   return { ...settled, outdated: [...outdated].map((file) => join(root, file)) };
 }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { digest } from "../../shared/digest.ts";
 import { configError } from "../../shared/errors.ts";
 import { readJson, writeAtomic } from "../../shared/files.ts";
 import { isObject, type Json } from "../../shared/json.ts";
@@ -43,18 +44,20 @@ export function readSnapshot(caseFile: string, root: string): Snapshot {
 /** Merges into what is on disk now, under a lock, so that shards and runs at the same time keep each other's entries. */
 export async function updateSnapshot(
   caseFile: string,
-  root: string,
+  { root, outputDir }: { root: string; outputDir: string },
   changes: { write: Snapshot; remove: readonly string[] },
 ): Promise<void> {
   const path = snapshotPath(caseFile);
-  mkdirSync(dirname(path), { recursive: true });
-  const release = await requireLazily<typeof import("proper-lockfile")>("proper-lockfile").lock(path, LOCK);
+  const locks = join(outputDir, "locks");
+  mkdirSync(locks, { recursive: true });
+  const { lock } = requireLazily<typeof import("proper-lockfile")>("proper-lockfile");
+  const release = await lock(join(locks, digest(path)), LOCK);
   try {
     const entries = new Map([...readSnapshot(caseFile, root), ...changes.write]);
     for (const name of changes.remove) entries.delete(name);
     const cases = Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
     if (entries.size === 0) rmSync(path, { force: true });
-    else writeAtomic(path, `${JSON.stringify({ formatVersion: FORMAT_VERSION, cases }, null, 2)}\n`);
+    else writeAtomic(path, `${JSON.stringify({ formatVersion: FORMAT_VERSION, cases }, null, 2)}\n`, outputDir);
   } finally {
     await release();
   }
