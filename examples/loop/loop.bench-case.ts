@@ -7,7 +7,7 @@ import { hiddenTests, options, script, specification } from "./team.ts";
 
 benchCase(
   "loop-builds-stats",
-  { harness: harnessOfHarness(options), prompt: specification, script },
+  { harness: harnessOfHarness({ ...options, score: hiddenTests }), prompt: specification, script },
   async ({ trajectory }) => {
     expect(JSON.parse(trajectory.finalResponse)).toMatchObject({
       stop: "complete",

@@ -14,7 +14,6 @@ export const options = {
   harness: coder,
   iterations: 3,
   checks: { name: "sum", command: ["node", "stats.mjs", "sum", "2", "3"], stdout: /^5$/ },
-  score: hiddenTests,
 };
 
 export const script = scriptedTeam({

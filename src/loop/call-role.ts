@@ -35,10 +35,15 @@ export function freshCopy(loop: Loop, role: Role): string {
 export async function callHarness(loop: Loop, role: Role, folder: string, prompt: string): Promise<string> {
   const { context, settings } = loop;
   const harness = settings.roles?.[role]?.harness ?? settings.harness;
+  const { runtime } = context;
+  const before = { tokens: runtime.tokensUsed(), text: runtime.lastText(role) };
   const answer = await loop.budget.spend((signal) =>
     context.agent(role, () => harness.run({ ...context, prompt, workspace: folder, signal })),
   );
-  return typeof answer === "string" ? answer : (JSON.stringify(answer) ?? "");
+  if (answer !== undefined && answer !== null) return typeof answer === "string" ? answer : JSON.stringify(answer);
+  // A call in which the model never spoke must not inherit the role's previous reply.
+  const text = runtime.lastText(role);
+  return text !== before.text || runtime.tokensUsed() > before.tokens ? text : "";
 }
 
 /** Lays the role's notes in its folder, and returns its prompt. */

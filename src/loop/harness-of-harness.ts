@@ -1,4 +1,5 @@
 import type { Harness } from "../harness/types.ts";
+import { digest } from "../shared/digest.ts";
 import { runLoop } from "./run-loop.ts";
 import { type LoopSettings, loopSettings } from "./settings.ts";
 import type { LoopOptions } from "./types.ts";
@@ -32,10 +33,7 @@ export function describeLoop(settings: LoopSettings): Omit<Harness, "run"> {
   ];
   return {
     name: settings.name ?? `loop(${settings.harness.name})`,
-    version: () =>
-      inner
-        .map(({ name, version = "" }) => `${name} ${typeof version === "string" ? version : version()}`.trim())
-        .join(", "),
+    version: () => [...inner.map(versionOf), `options ${optionsDigest(settings)}`].join(", "),
     volatile: all((harness) => harness.volatile),
     dropFields: all((harness) => harness.dropFields),
     optionalCalls: all((harness) => harness.optionalCalls),
@@ -47,4 +45,18 @@ export function describeLoop(settings: LoopSettings): Omit<Harness, "run"> {
       isToolError: (result, call) => inner.some((harness) => harness.isToolError?.(result, call)),
     }),
   };
+}
+
+function versionOf({ name, version = "" }: Omit<Harness, "run">): string {
+  return `${name} ${typeof version === "string" ? version : version()}`.trim();
+}
+
+/** Two loops that differ only in their options are different harnesses. */
+function optionsDigest(settings: LoopSettings): string {
+  const text = JSON.stringify(settings, (key, value: unknown) => {
+    if (key === "harness") return (value as Harness | undefined)?.name;
+    if (key === "score" || key === "onProgress") return undefined;
+    return typeof value === "function" || value instanceof RegExp ? String(value) : value;
+  });
+  return digest(text);
 }

@@ -38,7 +38,13 @@ export async function runLoop(settings: LoopSettings, context: HarnessContext, s
   return {
     stop,
     commit: shortId(state.commit),
-    iterations: state.iterations.map(({ tree: _, ...iteration }) => iteration),
+    iterations: state.iterations.map(({ number, goal, candidate, decision, incidents }) => ({
+      number,
+      goal,
+      candidate,
+      decision,
+      incidents,
+    })),
     gaps: state.evidence.filter(isGap).map(({ id }) => id),
   };
 }

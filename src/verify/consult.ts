@@ -43,7 +43,8 @@ function evidenceOf(bench: JudgeBench, showClaims: boolean): Evidence {
   if (copy) copyTree(workspace, copy);
   return {
     prompts: steps.flatMap(({ agent, prompt }) => (prompt && agent === agents[0]?.name ? [prompt] : [])),
-    toolCalls: toolCalls.map(({ durationMs: _, ...call }) => structuredClone(call)),
+    // A duration in a judge's prompt would differ in every replay.
+    toolCalls: toolCalls.map((call) => structuredClone({ ...call, durationMs: undefined })),
     files: structuredClone(files),
     workspace: copy,
     ...(showClaims && { finalResponse }),

@@ -46,7 +46,13 @@ export async function runProgram(program: Program): Promise<ProgramRun> {
   const child = withNetwork(null, () =>
     execa(file, args, {
       cwd: program.cwd,
-      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...program.env, RETREAD_VERIFYING: program.cwd },
+      env: {
+        ...Object.fromEntries(inherited),
+        PWD: program.cwd,
+        NO_COLOR: "1",
+        ...program.env,
+        RETREAD_VERIFYING: program.cwd,
+      },
       extendEnv: false,
       preferLocal: true,
       localDir: program.baseDir,

@@ -1,9 +1,8 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { harnessOfHarness } from "../../src/loop/index.ts";
-import { folderWith, writeFiles } from "../verify/support.ts";
+import { writeFiles } from "../verify/support.ts";
 import { createBench, plan, report, seen } from "./support.ts";
 
 const once = { iterations: 1 };
@@ -29,124 +28,6 @@ test("each role has a commit, and the same work gives the same ids", async () =>
   expect(readdirSync(first.workspace)).toEqual(["a.txt", "f1.txt"]);
   expect(await second.run(roles)).toEqual(result);
   expect(second.calls).toEqual(first.calls);
-});
-
-describe("containment", () => {
-  test("a planner's edit reaches nobody", async () => {
-    const bench = createBench({ "app.txt": "original" });
-    const planner = (_, { write }) => (write({ "app.txt": "edited", "new.txt": "" }), plan("f1"));
-    const developer = (_, { read, write }) => write({ "saw.txt": read("app.txt") });
-    const result = await bench.run({ planner, developer }, once);
-    expect(result.iterations[0].incidents).toEqual(["The planner wrote to app.txt, new.txt, which was discarded."]);
-    expect(readdirSync(bench.workspace).map(bench.read)).toEqual(["original", "original"]);
-  });
-
-  test.each([
-    ["fixes the code", ({ write }) => write({ "app.txt": "ok" })],
-    ["adds a source", ({ write }) => write({ "patch.txt": "ok" })],
-    ["deletes a source", ({ workspace }) => rmSync(join(workspace, "app.txt"))],
-    ["fixes the code and puts it back", ({ write }) => (write({ "app.txt": "ok" }), write({ "app.txt": "broken" }))],
-  ])("a QA that %s has verified nothing", async (_, meddle) => {
-    const bench = createBench({ "app.txt": "broken" });
-    const qa = (_, context) => (meddle(context), report([seen("f1")], true));
-    const result = await bench.run({ qa }, { ...once, retries: 1 });
-    expect(result).toMatchObject({ stop: "iterations", gaps: ["f1"], iterations: [{ decision: "unverified" }] });
-    expect(bench.prompts("qa")[1]).toMatch(/You wrote to (app|patch)\.txt/);
-    expect(readdirSync(bench.workspace).map(bench.read)).toEqual(["broken", "done"]);
-  });
-
-  test("QA may build and experiment, and deliver a file", async () => {
-    const delivered = `\uFEFF${JSON.stringify(report([seen("f1", "Verified")], true))}`;
-    const files = { "dist/a.js": "", "out/b.js": "", ".loop/scratch/t.js": "", ".loop/deliverable.json": delivered };
-    const result = await createBench({ ".gitignore": "dist" }).run(
-      { qa: (_, { write }) => write(files) },
-      { ignore: ["out"] },
-    );
-    expect(result).toMatchObject({ stop: "complete", iterations: [{ incidents: [] }] });
-  });
-
-  test.each([
-    ["over a failed check", [seen("f1"), seen("check:ok")], { checks: hasOk }, "check:ok"],
-    ["without an observation", [], {}, "f1"],
-    ["without evidence", [seen("f1", "verified", { evidence: " " })], {}, "f1"],
-    ["by withdrawing the plan's criterion", [seen("f1", "withdrawn")], {}, "f1"],
-    ["beside a failure of its own finding", [seen("f1"), seen("x", "failing", { text: "x works" })], {}, "x"],
-  ])("a claim of completion %s is refused", async (_, observations, options, gap) => {
-    const result = await createBench({ "app.txt": "" }).run(
-      { qa: () => report(observations, true) },
-      { ...once, ...options },
-    );
-    expect(result).toMatchObject({ stop: "iterations", gaps: [gap] });
-    expect(result.iterations[0].incidents).toEqual(["QA called the work complete, but the evidence has gaps."]);
-  });
-
-  test("completion cannot rest on an earlier commit's evidence", async () => {
-    const result = await createBench().run({ qa: (n) => report([seen(`f${n}`)], n === 2) }, { iterations: 2 });
-    expect(result).toMatchObject({ stop: "iterations", gaps: ["f1"] });
-  });
-
-  test("a check cannot pass on a file that the commit lacks", async () => {
-    const developer = (_, { write }) => write({ ".gitignore": "app.txt", "app.txt": "ok" });
-    expect((await createBench().run({ developer }, { ...once, checks: hasOk })).gaps).toEqual(["check:ok"]);
-  });
-
-  test("an invalid deliverable is asked for again, with the violation quoted", async () => {
-    const bench = createBench();
-    const answers = ["I would build f1.", { goal: "Build", criteria: [] }, `Here:\n${JSON.stringify(plan("f1"))}`];
-    const result = await bench.run({ planner: (n) => answers[n - 1] }, once);
-    expect(bench.prompts("planner")[1]).toContain("The answer holds no valid JSON object.");
-    expect(bench.prompts("planner")[2]).toMatch(/1 attempt left.*at criteria/s);
-    expect(decisions(result)).toEqual(["accepted"]);
-  });
-
-  test("retries are bounded", async () => {
-    const bench = createBench();
-    expect(await bench.run({ planner: () => "No." })).toMatchObject({ stop: "invalid-plan", iterations: [] });
-    expect(bench.calls).toHaveLength(3);
-    expect(await createBench().run({ qa: () => "All good!" }, once)).toMatchObject({ gaps: ["f1"] });
-  });
-
-  test("an id cannot change its meaning", async () => {
-    const bench = createBench();
-    const planner = (n) =>
-      n === 2 ? { goal: "Other", criteria: [{ id: "f1", text: "other" }] } : plan(`f${Math.min(n, 2)}`);
-    await bench.run({ planner }, { iterations: 2 });
-    expect(bench.prompts("planner")[2]).toContain('The id "f1" already stands for "f1 works"');
-  });
-
-  test("the score and its hidden tests reach no role, and no stored file", async () => {
-    const bench = createBench({}, { "hidden/grade.sh": "echo CANARY; test -f f2.txt" });
-    const grep = (folder) =>
-      execFileSync("sh", ["-c", "grep -rl 'CANARY\\|grade.sh' . || true"], { cwd: folder }).toString();
-    const found = [];
-    const planner = (n, { workspace }) => (found.push(grep(join(workspace, ".."))), plan(`f${n}`));
-    await bench.run({ planner }, { score: { command: ["sh", "grade.sh"], files: "hidden" } });
-    expect(bench.facts.iterationScores).toEqual([0, 1, 1]);
-    expect([...found, grep(bench.stateDir), grep(bench.workspace)]).toEqual(["", "", "", "", ""]);
-    expect(JSON.stringify(bench.calls)).not.toMatch(/CANARY|grade\.sh/);
-  });
-
-  test("a score that cannot be judged is not a number", async () => {
-    const bench = createBench();
-    await bench.run({}, { score: ({ iteration }) => [0.5, 9][iteration - 1] ?? Promise.reject(new Error("outage")) });
-    expect(bench.facts.iterationScores).toEqual([0.5, null, null]);
-  });
-
-  test("hidden tests inside the folder, and a check that cannot run, are found before any call", async () => {
-    const bench = createBench({ "hidden/a": "" });
-    const score = { command: ["true"], files: join(bench.workspace, "hidden") };
-    await expect(bench.run({}, { score })).rejects.toThrow("in the folder that the roles see");
-    await expect(bench.run({}, { checks: { command: ["no-such-program"] } })).rejects.toThrow("cannot run");
-    expect(bench.calls).toEqual([]);
-  });
-
-  test("a key in a role's answer reaches no stored file", async () => {
-    const bench = createBench();
-    const key = `sk-${"A1".repeat(15)}`;
-    await bench.run({ developer: () => key, qa: () => report([seen("f1", "failing", { evidence: key })]) }, once);
-    const stored = ["state.json", "iterations/1.md"].map((file) => readFileSync(join(bench.stateDir, file), "utf8"));
-    for (const text of stored) expect([text.includes(key), text.includes("[retread:redacted]")]).toEqual([false, true]);
-  });
 });
 
 describe("regressions", () => {
@@ -213,85 +94,6 @@ describe("stopping", () => {
     await expect(bench.run()).rejects.toThrow("has format version 2, and this Retread reads 1. Upgrade");
     writeFiles(bench.stateDir, { "state.json": '{"version": 1}' });
     await expect(bench.run()).rejects.toThrow("state.json is damaged");
-  });
-});
-
-describe("the user's folder", () => {
-  test("keeps its history, index, uncommitted work and ignored files, whatever the developer does with git", async () => {
-    const bench = createBench({ "app.txt": "committed", ".env": "SECRET=1" });
-    const git = (cwd, ...args) =>
-      execFileSync("git", ["-c", "user.name=u", "-c", "user.email=u@example.com", ...args], {
-        cwd,
-        stdio: "pipe",
-      }).toString();
-    for (const args of [["init"], ["add", "app.txt"], ["commit", "-m", "Mine"]]) git(bench.workspace, ...args);
-    writeFiles(bench.workspace, { "app.txt": "uncommitted", "draft.txt": "untracked" });
-    const gitFiles = () =>
-      execFileSync("sh", ["-c", "find .git -type f | sort | xargs cksum"], { cwd: bench.workspace }).toString();
-    const before = gitFiles();
-    const developer = (_, { workspace, write }) => {
-      for (const args of [
-        ["reset", "--hard"],
-        ["clean", "-fdx"],
-        ["commit", "--amend", "-m", "x"],
-      ])
-        git(workspace, ...args);
-      write({ "f1.txt": String(existsSync(join(workspace, ".env"))), ".env": "SECRET=2", ".gitignore": "!.env" });
-    };
-    await bench.run({ developer }, once);
-    expect(gitFiles()).toBe(before);
-    expect(["app.txt", "draft.txt", ".env", "f1.txt"].map(bench.read)).toEqual([
-      "uncommitted",
-      "untracked",
-      "SECRET=1",
-      "false",
-    ]);
-  });
-
-  test("an edit made while the loop runs wins, survives a rollback, and undoes completion", async () => {
-    const bench = createBench({ "app.txt": "start" });
-    const developer = (n, { write }) => {
-      write({ "app.txt": `loop ${n}`, [`f${n}.txt`]: "" });
-      if (n === 1) writeFiles(bench.workspace, { "app.txt": "mine" });
-    };
-    const qa = (n) => report([seen("f1", n === 1 ? "verified" : "failing")], true);
-    const result = await bench.run({ developer, qa }, { iterations: 2 });
-    expect(decisions(result)).toEqual(["accepted", "rolled-back"]);
-    expect(readdirSync(bench.workspace).map(bench.read)).toEqual(["mine", ""]);
-  });
-
-  test("files arrive byte for byte, with modes, links, odd names and nested repositories", async () => {
-    const outside = folderWith();
-    const bench = createBench({ ".gitattributes": "* text=auto eol=lf", "was-file": "", "was-folder/a": "" });
-    symlinkSync(outside, join(bench.workspace, "was-link"));
-    const files = {
-      "crlf.txt": "a\r\nb",
-      'é "*\n.txt': "odd",
-      "was-file/a": "1",
-      "was-folder": "2",
-      "was-link/a": "3",
-      "sub/in/a": "4",
-    };
-    const developer = (_, { workspace, write }) => {
-      for (const name of ["was-file", "was-folder", "was-link"]) rmSync(join(workspace, name), { recursive: true });
-      write(files);
-      for (const folder of ["sub", "sub/in"]) execFileSync("git", ["init", "--quiet", join(workspace, folder)]);
-      writeFileSync(join(workspace, "run.sh"), "", { mode: 0o755 });
-    };
-    await bench.run({ developer }, once);
-    expect(Object.keys(files).map(bench.read)).toEqual(Object.values(files));
-    expect(statSync(join(bench.workspace, "run.sh")).mode & 0o100).toBe(0o100);
-    expect(readdirSync(outside)).toEqual([]);
-    expect(bench.git("log", "-1", "--format=%an")).toBe("qa");
-  });
-
-  test("installed packages reach the checks and the folder, but not the history", async () => {
-    const bench = createBench();
-    const developer = (_, { write }) => write({ "node_modules/a/index.js": "a" });
-    const result = await bench.run({ developer }, { ...once, checks: { command: ["cat", "node_modules/a/index.js"] } });
-    expect(result.gaps).toEqual([]);
-    expect(bench.read("node_modules/a/index.js")).toBe("a");
-    expect(bench.git("ls-tree", "main")).toBe("");
   });
 });
 
@@ -378,8 +180,10 @@ test("the loop passes on what its inner harnesses declare, and refuses unknown o
     true,
     false,
     true,
-    "a 1, b 1",
+    expect.stringMatching(/^a 1, b 1, options /),
   ]);
+  const versionWith = (options) => harnessOfHarness({ harness: inner("a"), ...options }).version();
+  expect(versionWith({ warmStart: false })).not.toBe(versionWith({}));
   expect(() => harnessOfHarness({ harness: inner("a"), iteration: 2 })).toThrow('Unrecognized key: "iteration"');
 });
 

@@ -45,6 +45,7 @@ export function createBench(files = {}, caseFiles = {}) {
     const runtime = {
       caseDir,
       folder: (name) => (mkdirSync(join(scratch, name), { recursive: true }), join(scratch, name)),
+      lastText: () => "",
       tokensUsed: () => calls.length * 10,
       report: (added) => Object.assign(facts, added),
     };
