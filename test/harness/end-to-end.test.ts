@@ -125,7 +125,7 @@ test.runIf(process.platform === "linux").each([
   });
   const vitest = project.spawn(project.vitestBin, ["run"], {}, { detached: true });
   const pids = await vi.waitFor(() => pidsIn(join(folder, "pids"), 3), 60_000);
-  if (signal) process.kill(-vitest.pid, signal);
+  if (signal) process.kill(-Number(vitest.pid), signal);
   await vitest;
   if (!signal) expect(casesOf(project).a.failureClass).toBe("timeout");
   await expect.poll(() => pids.filter(isRunning), { timeout: 10_000 }).toEqual([]);

@@ -34,10 +34,10 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
         /Today's date is [\d-]+/,
         /The current month is \w+ \d+/,
         /<total_tokens>\d+ tokens left/,
-        /(agentId: |SendMessage with to: '|<task-id>)a[\da-f]{16}/,
+        /(agentId: |SendMessage with to: '|<task-id>)(?<agent>a[\da-f]{16})/,
         /<duration_ms>\d+/,
         /\nduration_ms: \d+<\/usage>/,
-        /[\da-f-]{36}\/(tool-results|tasks)\/\w+\.(txt|output)/,
+        /(?<session>[\da-f-]{36})\/(tool-results|tasks)\/(?<file>\w+)\.(txt|output)/,
       ],
       dropFields: ["metadata"],
       // The wire marks every error.

@@ -51,9 +51,9 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
       oneTurnOnly: "Its headless profile cannot continue a session, so join the turns into one prompt.",
       watch: [...pluginFiles, ...patches.filter((patch) => typeof patch === "string")],
       volatile: [
-        /subagent [\da-f-]{36}/,
+        /subagent (?<agent>[\da-f-]{36})/,
         // Where long output is kept, and how much of it made room for those paths.
-        /dsh-(subprocess|spill)-[\w/-]+\.(log|txt)/,
+        /(?<folder>dsh-(subprocess|spill)-\w{6})\/((?<session>session-\w+)\/)?(?<file>[\w-]+)\.(log|txt)/,
         /\(Omitted \d+ bytes\./,
       ],
       dropFields: ["dsh_session_log", "dsh_plugin_packages"],

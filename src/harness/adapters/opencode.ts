@@ -44,7 +44,7 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
       provider: APIS[api].provider,
       policy: "OpenCode's own permissions",
       volatile: [
-        /\b(ses|tool)_[\dA-Za-z]{26}\b/,
+        /\b(ses|tool)_(?<id>[\dA-Za-z]{26})\b/,
         /Platform: \w+\n {2}Today's date: .*/,
         /Be aware: OS: \w+, Shell: \w+/,
         /The current year is \d+/,

@@ -26,7 +26,7 @@ export function pi(options: PiOptions = {}): ProgramHarness {
       program: "pi",
       package: "@earendil-works/pi-coding-agent",
       provider: APIS[api].provider,
-      volatile: [/pi-bash-[\da-f]{16}\.log/],
+      volatile: [/pi-bash-(?<file>[\da-f]{16})\.log/],
       dropFields: ["prompt_cache_key"],
       isUnknownTool: textMatches(/^Tool \S+ not found$/),
       launch({ home, baseURL, token, write, mcpServers, args, prompt, turn }) {

@@ -37,6 +37,7 @@ export const PROGRAM_OPTIONS: Record<string, Kind> = {
   dropFields: TEXTS,
   optionalCalls: PATTERNS,
   ignoreHosts: TEXTS,
+  keepHeaders: TEXTS,
   isToolError: FUNCTION,
   isUnknownTool: FUNCTION,
 };

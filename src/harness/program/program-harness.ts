@@ -1,7 +1,7 @@
 import type { Program, ProgramHarness, ProgramOptions } from "./types.ts";
 
 /** What an adapter declares about its program. A user's lists add to these, and a user's other options replace them. */
-export type Declared = Omit<ProgramHarness, "name" | "run">;
+export type Declared = Pick<ProgramHarness, "version" | "isToolError" | "isUnknownTool" | "watch" | "volatile" | "dropFields">;
 
 export function programHarness(program: Program, declared: Declared, options: ProgramOptions): ProgramHarness {
   return {
@@ -12,8 +12,9 @@ export function programHarness(program: Program, declared: Declared, options: Pr
     watch: joined(declared.watch, options.watch),
     volatile: joined(declared.volatile, options.volatile),
     dropFields: joined(declared.dropFields, options.dropFields),
-    optionalCalls: joined(declared.optionalCalls, options.optionalCalls),
-    ignoreHosts: joined(declared.ignoreHosts, options.ignoreHosts),
+    optionalCalls: options.optionalCalls,
+    ignoreHosts: options.ignoreHosts,
+    keepHeaders: options.keepHeaders,
     async run(context) {
       const { runSession } = await import("./session.ts");
       return runSession(program, options, context);

@@ -31,7 +31,7 @@ export interface Session {
   /** Each provider's base URL on the gateway. */
   baseURLs: Record<string, string>;
   /** Writes a file in the home folder, as JSON unless it is text, and returns its path. */
-  write(path: string, content: unknown): string;
+  write: (path: string, content: unknown) => string;
 }
 
 export interface Turn {
