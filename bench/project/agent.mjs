@@ -5,6 +5,9 @@ const { connect, toItems } = await import(`./clients/${settings.client}.mjs`);
 
 export const { conversations, url } = settings;
 
+// Node loads its fetch classes at first use. That belongs to no contender's first test.
+void Response;
+
 let frames = 0;
 
 /** Holds one conversation, sending its whole history each time. Throws unless every reply is the provider's. */

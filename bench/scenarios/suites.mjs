@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import { comparison, duration, integer, measure, table, target, times } from "../support/measure.mjs";
 import { createProject, succeed, wholeProcess } from "../support/project.mjs";
-import { installPeers } from "../support/set-up.mjs";
+import { compileSqlite, installPeers } from "../support/set-up.mjs";
 import { CASES_PER_FILE, smallSuite, suiteFiles } from "../support/suites.mjs";
 
 const NOT_ISOLATED = { "vitest.config.mjs": "export default { test: { isolate: false } };" };
@@ -70,6 +70,7 @@ async function timeSaves({ rounds }, project, file) {
 
 export async function manyCases(context) {
   await installPeers(context.folder);
+  await compileSqlite();
   const cases = context.scaled(1000);
   const vitestEvals = (files) =>
     wholeProcess(createProject(context, { ...suiteFiles("vitest-evals", cases), ...files }));

@@ -35,16 +35,25 @@ export function scratchFolder(keep) {
   return folder;
 }
 
-/** Makes the other tools importable in `folder`, installing them first unless this Node already has this lock file. */
-export async function installPeers(folder) {
-  const stamp = join(peers, "node_modules/.installed");
+/** Runs npm in `bench/peers`, unless it has already done so for this lock file and this Node. */
+async function npmOnce(args, env) {
+  const stamp = join(peers, `node_modules/.done-${args[0]}`);
   const wanted = process.versions.modules + readFileSync(join(peers, "package-lock.json"), "utf8");
-  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
-    console.error("Installing the other tools in bench/peers. evalite's SQLite may take minutes to compile.");
-    await execa("npm", ["ci", "--ignore-scripts"], { cwd: peers });
-    await execa("npm", ["rebuild", "better-sqlite3"], { cwd: peers });
-    writeFileSync(stamp, wanted);
-  }
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  console.error(`Running npm ${args.join(" ")} in bench/peers. This is needed once, and may take minutes.`);
+  await execa("npm", args, { cwd: peers, env });
+  writeFileSync(stamp, wanted);
+}
+
+/** Compiles evalite's SQLite against the headers that come with the running Node. */
+export function compileSqlite() {
+  const env = { npm_config_build_from_source: "true", npm_config_nodedir: resolve(process.execPath, "../..") };
+  return npmOnce(["rebuild", "better-sqlite3"], env);
+}
+
+/** Makes the other tools importable in `folder`. */
+export async function installPeers(folder) {
+  await npmOnce(["ci", "--ignore-scripts"]);
   for (const name of Object.keys(JSON.parse(readFileSync(join(peers, "package.json"), "utf8")).dependencies)) {
     const link = join(folder, "node_modules", name);
     mkdirSync(dirname(link), { recursive: true });
