@@ -58,7 +58,12 @@ export function compareReply(previous: LoggedStep, end: RequestEnd, same: Same):
 }
 
 /** The first tool result that differs from the one that the log holds for `previous`. */
-export function compareResults(previous: LoggedStep, end: RequestEnd, same: Same): Difference | undefined {
+export function compareResults(
+  previous: LoggedStep,
+  end: RequestEnd,
+  holdsAll: boolean,
+  same: Same,
+): Difference | undefined {
   const left = [...end.results];
   const calls = harnessCalls(previous);
   const ids = new Set(calls.map((call) => call.id));
@@ -72,7 +77,8 @@ export function compareResults(previous: LoggedStep, end: RequestEnd, same: Same
     const logged = resultText(call.result);
     if (!sent) return { what, logged, current: "(no result was sent)" };
     const current = resultText(sent.result);
-    if (!same(logged, current)) return { what, logged, current };
+    if (!same(logged, current) && (holdsAll || !sameButForReminders(logged, current, same)))
+      return { what, logged, current };
     if (sent.isError !== undefined && call.status !== "answered" && sent.isError !== (call.status === "error")) {
       return { what: `the status of ${call.name}`, logged: call.status, current: sent.isError ? "error" : "ok" };
     }
@@ -101,6 +107,16 @@ export function compareUserTurns(
       (holdsAll ? sent : sent.filter((text) => !TAGGED.test(text)).slice(0, logged.length)).join("\n") ||
       "(nothing was sent)",
   };
+}
+
+/** Claude Code appends reminders to a result as it sends it, and logs them apart. */
+function sameButForReminders(logged: string, current: string, same: Same): boolean {
+  const start = current.indexOf("\n\n<system-reminder>");
+  return (
+    start >= 0 &&
+    current.trimEnd().endsWith("</system-reminder>") &&
+    same(logged.replace(/\n\n<system-reminder>.*/s, "").trim(), current.slice(0, start).trim())
+  );
 }
 
 /** Images and the like take a different form in each protocol, so of a list of parts only the text is compared. */

@@ -127,9 +127,10 @@ export class LogStandIn implements StandIn {
 
   #difference({ replies, served }: Lane, end: RequestEnd, same: Same): Difference | undefined {
     const [previous, next] = [replies[served - 1], replies[served]];
+    const holdsAll = this.#log.allUserTurns ?? false;
     const inHistory = next?.compacted && !end.reply ? undefined : previous;
-    const earlier = inHistory && (compareReply(inHistory, end, same) ?? compareResults(inHistory, end, same));
-    return earlier ?? compareUserTurns(next?.userTurns ?? [], end, this.#log.allUserTurns ?? false, same);
+    const earlier = inHistory && (compareReply(inHistory, end, same) ?? compareResults(inHistory, end, holdsAll, same));
+    return earlier ?? compareUserTurns(next?.userTurns ?? [], end, holdsAll, same);
   }
 
   #divergence(lane: Lane | undefined, end: RequestEnd, same: Same): RetreadError {

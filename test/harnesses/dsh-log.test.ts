@@ -12,6 +12,8 @@ const script = [
     return use("write", { file_path: `${workspace}/out.txt`, content: "written" });
   },
   use("bash", { command: "cat note.txt", description: "Read the note" }),
+  // Output this long is cut, and the model gets the random path of a file that holds all of it.
+  use("bash", { command: "seq 1 40000", description: "Count" }),
   use("subagent", { description: "Helper", prompt: "Touch child.txt", run_in_background: false }),
   use("bash", { command: "touch child.txt", description: "Touch" }),
   "Touched.",

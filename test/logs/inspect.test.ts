@@ -1,5 +1,6 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createProject } from "../support/project.ts";
+import { createProject, repo } from "../support/project.ts";
 import { atifSchema } from "./atif-schema.ts";
 import { chat, dsh, jsonl } from "./samples.ts";
 
@@ -83,6 +84,11 @@ test("prints the Trajectory, or ATIF", async () => {
   });
   expect(atifSchema.parse(JSON.parse(atif.stdout)).final_metrics.total_prompt_tokens).toBe(300);
   expect(both).toMatchObject({ exitCode: 2, output: expect.stringContaining("Choose one of --json and --atif.") });
+});
+
+test("reads a cassette", async () => {
+  const { stdout } = await createProject().retread(["inspect", join(repo, "cassettes/fix-sum.json"), "--json"]);
+  expect(JSON.parse(stdout).toolCalls.map((call) => call.name)).toEqual(["read_file", "write_file", "shell"]);
 });
 
 test("a file that cannot be read ends with exit code 2", async () => {

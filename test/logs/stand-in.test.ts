@@ -64,6 +64,14 @@ test.each([
   );
 });
 
+test("a reminder that the harness appends to a result is not part of it", async () => {
+  const { ask } = await simple();
+  const history = [user("List"), said(ask([user("List")]))];
+  const reminder = "\n\n<system-reminder>\nAgents: none\n</system-reminder>";
+  expect(() => ask([...history, tool("c1", `b.txt${reminder}`)])).toThrow("the result of bash differs");
+  expect(ask([...history, tool("c1", `a.txt${reminder}`)]).text).toBe("One file.");
+});
+
 test("a longer prompt is a divergence, unless `same` allows it", async () => {
   const { ask } = await simple();
   expect(() => ask([user("List\nand delete")])).toThrow(

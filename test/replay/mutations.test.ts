@@ -164,13 +164,16 @@ test("every change to the harness is caught, and no harmless variation is", { ti
     recursive: true,
     filter: (path) => !/node_modules|\.retread/.test(path.slice(project.root.length)),
   });
-  const elsewhere = [
-    ["another folder", moved, {}],
-    ["another time zone", project, { TZ: "Pacific/Kiritimati" }],
-    ["the next day", project, clockAt("2030-03-15T08:00:00Z")],
-    ["another folder, time zone and year", moved, { TZ: "America/Los_Angeles", ...clockAt("2032-12-01T03:00:00Z") }],
-  ];
-  for (const [name, where, changed] of elsewhere) {
+  const elsewhere = {
+    "another folder": { where: moved },
+    "another time zone": { changed: { TZ: "Pacific/Kiritimati" } },
+    "the next day": { changed: clockAt("2030-03-15T08:00:00Z") },
+    "another folder, time zone and year": {
+      where: moved,
+      changed: { TZ: "America/Los_Angeles", ...clockAt("2032-12-01T03:00:00Z") },
+    },
+  };
+  for (const [name, { where = project, changed }] of Object.entries(elsewhere)) {
     const { exitCode, output } = await where.vitest(["harmless"], { ...env, ...changed, CI: "1" });
     expect.soft(exitCode, `${name}\n${output}`).toBe(0);
     expect.soft(where.report().summary.passed, name).toBe(Object.keys(HARMLESS).length);

@@ -1,7 +1,10 @@
 import type { Program, ProgramHarness, ProgramOptions } from "./types.ts";
 
 /** What an adapter declares about its program. A user's lists add to these, and a user's other options replace them. */
-export type Declared = Pick<ProgramHarness, "version" | "isToolError" | "isUnknownTool" | "watch" | "volatile" | "dropFields">;
+export type Declared = Pick<
+  ProgramHarness,
+  "version" | "isToolError" | "isUnknownTool" | "watch" | "volatile" | "dropFields"
+>;
 
 export function programHarness(program: Program, declared: Declared, options: ProgramOptions): ProgramHarness {
   return {

@@ -53,7 +53,7 @@ class CodexThread implements Session {
     } else if (type.endsWith("_output")) {
       this.#open = undefined;
       const result = resultOf(item.output ?? item.tools);
-      this.conversation.addResult(asText(item.call_id), result, exitedBadly(result));
+      this.conversation.addResult(asText(item.call_id), result, isFailure(result));
     } else if (type.endsWith("_call")) {
       const step = this.#step(time);
       const name = asText(item.name) || type.slice(0, -"_call".length);
@@ -117,9 +117,10 @@ export function readCodexThread(file: LogFile): CodexThread {
   return thread;
 }
 
-/** Codex has no error flag, but its shell and patch tools state an exit code. */
-function exitedBadly(result: unknown): boolean | undefined {
+/** Codex has no error flag, but its shell and patch tools state an exit code, and its refusals have set words. */
+function isFailure(result: unknown): boolean | undefined {
   if (typeof result !== "string") return undefined;
+  if (/^(apply_patch verification failed|patch rejected|unsupported (custom tool )?call)\b/.test(result)) return true;
   const code = result.startsWith('{"output"')
     ? asObject(asObject(tryParseJson(result)).metadata).exit_code
     : /^(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) (-?\d+)$/m.exec(
