@@ -28,10 +28,9 @@ export async function locate({ root, config, project }: ReadingFlags): Promise<L
   return settings ?? defaultSettings(rootOf({ root }));
 }
 
-export const lastReportPath = (location: Location | string): string =>
-  join((typeof location === "string" ? defaultSettings(location) : location).outputDir, "report.json");
+export const lastReportPath = ({ outputDir }: Location): string => join(outputDir, "report.json");
 
-export function readLastReport(location: Location | string): Report {
+export function readLastReport(location: Location): Report {
   const path = lastReportPath(location);
   if (!existsSync(path)) throw configError(`There is no last run: ${path} does not exist. Run \`retread run\` first.`);
   return readReport(path, relative(".", path));

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Mode, TrialResult } from "../executor/types.ts";
+import type { Mode, RunSettings, TrialResult } from "../executor/types.ts";
 import { configError } from "../shared/errors.ts";
 import { readJson, writeAtomic } from "../shared/files.ts";
 import { isObject } from "../shared/json.ts";
@@ -91,7 +91,11 @@ export function holdsCases(content: unknown): boolean {
 }
 
 /** Saves the judged cases of a run, but for off-policy ones. A run with a hole in it is refused. */
-export function saveNamedBaseline(root: string, name: string, { summary, cases }: Report): NamedBaseline {
+export function saveNamedBaseline(
+  { root, outputDir }: Pick<RunSettings, "root" | "outputDir">,
+  name: string,
+  { summary, cases }: Report,
+): NamedBaseline {
   const path = namedBaselinePath(root, name);
   const unjudged = cases.filter(({ status, failureClass }) => status === "errored" || failureClass === "divergence");
   if (summary.errors.length > 0 || unjudged.length > 0) {
@@ -114,7 +118,7 @@ export function saveNamedBaseline(root: string, name: string, { summary, cases }
     );
   }
   const baseline = { formatVersion: FORMAT_VERSION, mode: summary.mode, cases: saved };
-  writeAtomic(path, `${JSON.stringify(baseline, null, 2)}\n`);
+  writeAtomic(path, `${JSON.stringify(baseline, null, 2)}\n`, outputDir);
   return baseline;
 }
 

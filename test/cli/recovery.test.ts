@@ -22,10 +22,10 @@ async function killAt(moment, suite, args, env) {
   return (await child).signal === "SIGKILL";
 }
 
-/** Checks that no file is lost or torn, and returns those that hold `mark`. */
+/** Checks that no file is lost, torn or left lying about, and returns those that hold `mark`. */
 function survivors(before, after, mark) {
+  expect(Object.keys(after)).toEqual(Object.keys(before));
   return Object.keys(before).filter((file) => {
-    expect(after).toHaveProperty([file]);
     if (after[file] === before[file]) return false;
     expect(JSON.stringify(JSON.parse(after[file]))).toContain(mark);
     return true;
@@ -56,7 +56,6 @@ test(
       await suite.retread(["record", "--resume"]);
       expect(suite.report().summary).toMatchObject({ errored: 0, errors: [], passHatK: [1], casesAtK: [IDS.length] });
       expect(suite.asked.toSorted()).toEqual(IDS.filter((id) => !finished.includes(`${id}.json`)).sort());
-      expect(Object.keys(suite.filesIn("cassettes")).sort()).toEqual(IDS.map((id) => `${id}.json`).sort());
     }
     expect((await suite.retread(["replay", "-u"])).exitCode).toBe(0);
   },
@@ -69,23 +68,15 @@ test("SIGKILL during -u leaves each baseline old or new", { timeout: TIMEOUT }, 
   const names = Object.keys(suite.filesIn("__baselines__"));
   expect(names).toHaveLength(6);
   for (let kills = 0, round = 0; kills < KILLS / 2; round++) {
-    const before = Object.fromEntries(names.map((name) => [name, suite.read(`__baselines__/${name}`)]));
-    // The writes take a few milliseconds of the run, so the moment is counted from a change in their folder.
-    const [change, delay] = [1 + Math.floor(random() * names.length), random() * 3];
-    let changes = 0;
-    let watcher;
-    const moment = new Promise(
-      (resolve) => (watcher = watch(suite.path("__baselines__"), () => ++changes === change && resolve())),
+    const before = suite.filesIn("__baselines__");
+    // The writes take a few milliseconds of the run, so the moment is counted from the first touch of one baseline.
+    const [target, delay] = [names[Math.floor(random() * names.length)], random() * 6];
+    const watcher = watch(suite.path("__baselines__"));
+    const touched = new Promise((resolve) =>
+      watcher.on("change", (_kind, file) => file.startsWith(target) && resolve()),
     );
-    if (
-      await killAt(
-        moment.then(() => sleep(delay)),
-        suite,
-        ["replay", "-u"],
-        { SUFFIX: ` round ${round}.` },
-      )
-    )
-      kills++;
+    const moment = touched.then(() => sleep(delay));
+    if (await killAt(moment, suite, ["replay", "-u"], { SUFFIX: ` round ${round}.` })) kills++;
     watcher.close();
     survivors(before, suite.filesIn("__baselines__"), `round ${round}.`);
     expect(suite.report().cases).toHaveLength(IDS.length);

@@ -13,7 +13,7 @@ export async function run([name]: [string], flags: ReadingFlags & { force?: bool
   if (existsSync(path) && !flags.force)
     throw configError(`A baseline named "${name}" exists. Add --force to replace it.`);
   const report = readLastReport(location);
-  const cases = saveNamedBaseline(root, name, report).cases.length;
+  const cases = saveNamedBaseline(location, name, report).cases.length;
   const saved = { name, file: relative(root, path), cases, leftOut: report.cases.length - cases };
   print(flags, saved, () =>
     [
