@@ -13,6 +13,10 @@ function isUnrecorded({ failureClass, message }: StoredCase): boolean {
   return failureClass === "bad-configuration" && /has no cassette/.test(message ?? "");
 }
 
+function isHealable({ failureClass, trials }: StoredCase): boolean {
+  return failureClass === "divergence" && !trials.some((trial) => trial.log);
+}
+
 function awaitsAcceptance({ status, baseline, trials }: StoredCase): boolean {
   if (!baseline || baseline.accepted || status !== "failed") return false;
   if (baseline.state === "new") return trials.every((trial) => trial.status === "passed");
@@ -27,7 +31,7 @@ export function nextStep({ summary, cases }: StoredReport): NextStep | undefined
     return `npx vitest run ${words.map(shellWord).join(" ")}`;
   };
   // In a paid mode, a divergence means that the new recording does not replay, which healing cannot cure.
-  const diverged = summary.mode === "replay" ? cases.filter((result) => result.failureClass === "divergence") : [];
+  const diverged = summary.mode === "replay" ? cases.filter(isHealable) : [];
   const unrecorded = cases.filter(isUnrecorded);
   if (diverged.length + unrecorded.length > 0) {
     const what = diverged.length ? "if the change is meant: records from the divergence on" : "records what is missing";

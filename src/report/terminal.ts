@@ -1,7 +1,7 @@
 import { caseName } from "../results/case-name.ts";
 import { count, shorten } from "../shared/text.ts";
 import { firstReason, headline, marksOf, noteworthy } from "./case-facts.ts";
-import { firstLine, percent, runError, withInterval } from "./format.ts";
+import { firstLine, percent, runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
 import { plainLine } from "../shared/plain-text.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
@@ -46,12 +46,14 @@ export function terminalSummary(report: StoredReport, { offerPage = true } = {})
     ...(summary.missing.length ? [row("MISSING", shorten(summary.missing.join(", "), 160))] : []),
     ...notices("WARNING", summary.warnings),
   ];
-  const variants = (summary.variants ?? []).map(({ name, passRate, tokens }, index) =>
-    row(
-      index === 0 ? "Variants" : "",
-      `${name}: ${passRate ? withInterval(passRate, percent) : "not scored"}, ${count(tokens, "token")}`,
-    ),
-  );
+  const variants = (summary.variants ?? []).map(({ name, passRate, score: mean, tokens }, index) => {
+    const facts = [
+      passRate ? withInterval(passRate, percent) : "not scored",
+      mean && mean.value !== passRate?.value && `score ${score(mean.value)}`,
+      tokens > 0 && count(tokens, "token"),
+    ];
+    return row(index === 0 ? "Variants" : "", `${name}: ${facts.filter(Boolean).join(", ")}`);
+  });
   return [
     ...(findings.length ? [...findings, ""] : []),
     row(

@@ -75,6 +75,8 @@ test("the next command fits what went wrong, and never offers -u beside a regres
   const command = (...cases) => nextStep(reportOf(cases))?.command;
   expect(command(standing("changed"))).toBe("npx vitest run --project agent-evals 'my cases.ts' -u");
   expect(command(standing("changed"), standing("regression"))).toBeUndefined();
+  const fromLog = failedTrial("Diverged", { failureClass: "divergence", log: "replayed" });
+  expect(command(result("log", { trials: [fromLog] }))).toBeUndefined();
   expect(command(standing("changed", true))).toBeUndefined();
   expect(command(unrecorded, standing("changed"))).toBe(
     "RETREAD_MODE=heal npx vitest run --project agent-evals evals/a.bench-case.ts",

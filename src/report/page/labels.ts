@@ -25,7 +25,7 @@ export function compact(amount: number): string {
 }
 
 export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+  return `$${amount > 0 && amount < 0.1 ? amount.toPrecision(2) : amount.toFixed(2)}`;
 }
 
 export function duration(ms: number): string {

@@ -28,7 +28,7 @@ function Heading({ row }: { row: Row }): VNode {
           ["Harness", row.harness],
           ["Verification", row.verificationLevel],
           ["Score", row.score === undefined ? undefined : score(row.score)],
-          ["Cost when live", row.costUsd === undefined ? undefined : dollars(row.costUsd)],
+          ["Cost", row.costUsd === undefined ? undefined : dollars(row.costUsd)],
           ["Baseline", row.baseline && `${row.baseline.state}${row.baseline.accepted ? ", written" : ""}`],
           ["Tags", row.tags.join(", ")],
         ]}

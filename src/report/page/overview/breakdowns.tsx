@@ -4,7 +4,7 @@ import { count, integer } from "../../../shared/text.ts";
 import { percent, score } from "../../format.ts";
 import { type Row, report, rows } from "../data.ts";
 import { LEVEL_MEANINGS, compact, dollars } from "../labels.ts";
-import { Card } from "../parts.tsx";
+import { Card, Marks } from "../parts.tsx";
 import { caseLink, link } from "../route.ts";
 import { Bars, Interval, Lines, type Series } from "./charts.tsx";
 
@@ -72,7 +72,8 @@ export function Variants(): VNode | null {
             {summary.variants.map(({ name, passRate, score: mean, dominance, tokens }) => (
               <tr>
                 <td>
-                  <a href={link("cases", { variant: name })}>{name}</a>
+                  <a href={link("cases", { variant: name })}>{name}</a>{" "}
+                  <Marks marks={[...new Set(rows.flatMap((row) => (row.variant === name ? row.marks : [])))]} />
                 </td>
                 <td>
                   {passRate ? percent(passRate.value) : "not scored"}{" "}
@@ -131,7 +132,7 @@ export function Largest({ measure }: { measure: keyof typeof MEASURES }): VNode 
     .map(({ row, value }) => ({ label: row.name, value, text: format(value), href: caseLink(row) }));
   const note = (
     <a href={link("cases", { sort: `-${measure}` })}>
-      {format(total)} over {count(known.length, "case")}, when run live
+      {format(total)} over {count(known.length, "case")}
     </a>
   );
   return (
