@@ -6,7 +6,7 @@ const { connect, toItems } = await import(`./clients/${settings.client}.mjs`);
 export const { conversations, url } = settings;
 
 // Node loads its fetch classes at first use. That belongs to no contender's first test.
-void Response;
+new Headers().has("host");
 
 let frames = 0;
 

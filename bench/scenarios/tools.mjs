@@ -41,4 +41,7 @@ export function reports(context) {
 }
 
 /** A benchmark that is a script of its own. */
-export const script = (file) => async () => [(await execa(process.execPath, [`bench/${file}`], { cwd: repo })).stdout];
+export const script = (file) => async () => {
+  const { stdout } = await execa(process.execPath, [`bench/${file}`], { cwd: repo });
+  return [["```text", stdout, "```"].join("\n")];
+};

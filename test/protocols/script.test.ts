@@ -76,7 +76,7 @@ test.for([
   [() => undefined, "which the script's function returned"],
   [() => JSON.parse("{"), "function threw at reply 1"],
 ])("%o is a configuration error", ([script, message]) => {
-  expect(failure(() => scriptedModel(script).answer(request("")))).toMatch(
-    new RegExp(`^bad-configuration: .*${String(message)}`, "s"),
-  );
+  const error = failure(() => scriptedModel(script).answer(request("")));
+  expect(error).toMatch(/^bad-configuration: /);
+  expect(error).toContain(message);
 });

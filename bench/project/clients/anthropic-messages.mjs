@@ -14,6 +14,7 @@ export function toItems({ role, content, tool_calls: calls, tool_call_id: id }) 
 export function connect({ baseURL, system, stream }) {
   const client = new Anthropic({ baseURL, apiKey: "dummy", maxRetries: 0 });
   return async (messages, headers, receive) => {
+    /** @type {any} */
     const reply = await client.messages.create(
       { model: "claude", max_tokens: 1024, system, messages, stream },
       { headers },

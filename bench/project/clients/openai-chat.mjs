@@ -6,6 +6,7 @@ export function connect({ baseURL, system, stream }) {
   const client = new OpenAI({ baseURL: `${baseURL}/v1`, apiKey: process.env.OPENAI_API_KEY ?? "dummy", maxRetries: 0 });
   return async (history, headers, receive) => {
     const messages = [{ role: "system", content: system }, ...history];
+    /** @type {any} */
     const reply = await client.chat.completions.create({ model: "gpt-4o", messages, stream }, { headers });
     const take = (part) =>
       receive(part?.content, part?.tool_calls?.map((call) => call.function.arguments ?? "").join(""));

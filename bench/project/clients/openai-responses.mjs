@@ -9,6 +9,7 @@ export function toItems({ role, content, tool_calls: calls, tool_call_id: id }) 
 export function connect({ baseURL, system, stream }) {
   const client = new OpenAI({ baseURL: `${baseURL}/v1`, apiKey: "dummy", maxRetries: 0 });
   return async (input, headers, receive) => {
+    /** @type {any} */
     const reply = await client.responses.create({ model: "gpt-5", instructions: system, input, stream }, { headers });
     if (!stream) return receive(reply.output_text, reply.output.map((item) => item.arguments ?? "").join(""));
     for await (const { type, delta } of reply) {
