@@ -1,6 +1,6 @@
 /** What a harness or a case declares about its traffic. */
 export interface MatchRules {
-  /** Text that may differ from run to run. A string is the source of a regular expression. */
+  /** Text that may differ from run to run. A string is the source of a regular expression. A named group is an id. */
   volatile?: (RegExp | string)[];
   /** Body fields that are neither stored nor compared, as dotted paths in which `*` stands for any key or index. */
   dropFields?: string[];

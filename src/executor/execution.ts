@@ -171,7 +171,7 @@ export class Execution {
   }
 
   #lastText(agent: string): string {
-    return this.session.calls.findLast((call) => call.agent === agent && call.decoded?.text)?.decoded!.text ?? "";
+    return this.session.calls.findLast((call) => call.agent === agent && call.decoded)?.decoded!.text ?? "";
   }
 
   #readTrajectory(finalResponse: string | undefined, harnessMs: number): void {

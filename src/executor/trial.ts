@@ -40,6 +40,8 @@ class OpenTrial implements Trial {
       this.#stored = loadCassette(this.#plan);
       const execution = await this.#attempt(await planSession(this.#plan, this.#stored));
       if (execution.failure) throw execution.failure;
+      if (this.#plan.log && execution.volatile.ids.numbers.size > 0)
+        await (await import("./fresh-ids.ts")).confirmFreshIds(execution);
       this.#checks = new Checks(execution);
       return execution.trajectory;
     } catch (error) {

@@ -77,6 +77,21 @@ test("a multipart body matches by its parts", async () => {
   expect((await run("replay", upload("two"))).message).toContain("in [0].content");
 });
 
+test("integers too long for a JavaScript number are compared exactly", async () => {
+  const server = await startServer((_request, response) => response.end());
+  const send = (id) => () => fetch(server.url, { method: "POST", body: `{"id":${id}}` }).then(() => "");
+  const { roundTrip, run } = createCase();
+  await roundTrip(send("9007199254740993"), [server]);
+  expect((await run("replay", send("9007199254740992"))).failureClass).toBe("divergence");
+});
+
+test("a live call with no key says so", async () => {
+  const provider = await startServer((_request, response) => response.writeHead(401).end("{}"));
+  expect((await createCase().run("record", () => toolLoop({}, { url: provider.url }))).message).toContain(
+    "needs an API key, and none is set",
+  );
+});
+
 test("redirects are followed hop by hop, or not, as the caller says", async () => {
   const respond = ({ url, method }, response) =>
     url === "/old" ? response.writeHead(303, { location: "/new" }).end() : response.end(method);

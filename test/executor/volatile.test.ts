@@ -41,6 +41,12 @@ describe("a fresh id is learned, and renamed in replies", () => {
     uuid: () => randomUUID(),
     prefixed: () => `order_${randomBytes(8).toString("hex")}`,
     base64url: () => randomBytes(16).toString("base64url"),
+    base64: (
+      (made = ["+k3Jd9/Qm0PzLx8vTn2Rwa==", "Zr7uYc1BhG5sWq4eKd0Xmg==", "Vb6/Hn3+Cy8tMf2jRa9Epw=="]) =>
+      () =>
+        made.shift()
+    )(),
+    digits: () => `Created ${randomInt(6e11, 9e11)} for you.`,
     "in a path": (workspace) => basename(mkdtempSync(join(workspace, "job-7a"))),
     "after an escape": () => JSON.stringify({ log: `made\n${randomUUID()}` }),
   };
@@ -75,6 +81,46 @@ test("ids stay one-to-one", async () => {
     outcomes.push((await run("replay", agent(pick))).status);
   }
   expect(outcomes).toEqual(["passed", "failed", "failed", "failed", "failed"]);
+});
+
+test.for([
+  ["db at localhost:54321", "db at localhost:5432"],
+  ["db at localhost:27017", "db at localhost:27018"],
+  ["clip duration_ms: 3000", "clip duration_ms: 9000"],
+  ["Start at  09:00:00", "Start at  17:00:00"],
+])("%s is no volatile value", async ([recorded, current]) => {
+  const { run } = createCase({ script: ["Done."] });
+  await run("record", () => toolLoop({}, { prompt: recorded }));
+  expect((await run("replay", () => toolLoop({}, { prompt: current }))).failureClass).toBe("divergence");
+});
+
+test("a named group is renamed in replies, however it looks", async () => {
+  const names = ["apple", "grape"];
+  const agent = (_context, made = `job ${names.shift()}`) =>
+    toolLoop({ make: () => made, use: ({ value }) => value === made });
+  const { replayed } = await createCase({
+    script: echo,
+    volatile: [/job (?<id>[a-z]+)/],
+    checkReplay: false,
+  }).roundTrip(agent);
+  expect(replayed.trajectory.toolCalls[1]).toMatchObject({ args: { value: "job grape" }, result: "true" });
+});
+
+test("a log's id may be renamed only to one that is fresh in every run", async () => {
+  const { run, root } = createCase({ replay: { log: "log.json" } });
+  const call = { id: "c1", type: "function", function: { name: "make", arguments: "{}" } };
+  const log = [
+    { role: "user", content: "Go" },
+    { role: "assistant", tool_calls: [call] },
+    { role: "tool", tool_call_id: "c1", content: `order ${randomUUID()}` },
+    { role: "assistant", content: "Done." },
+  ];
+  writeFileSync(join(root, "log.json"), JSON.stringify(log));
+  expect((await run("replay", () => toolLoop({ make: () => `order ${randomUUID()}` }))).message).toBeUndefined();
+  const constant = randomUUID();
+  expect((await run("replay", () => toolLoop({ make: () => `order ${constant}` }))).message).toContain(
+    `this run has ${constant} every time`,
+  );
 });
 
 test("times are masked where they were seen to change, and nowhere else", async () => {

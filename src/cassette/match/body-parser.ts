@@ -10,6 +10,15 @@ interface Parsed {
   body: JsonObject;
 }
 
+/** Parses JSON with its long integers as text, because as numbers two different ids could be equal. */
+export function parseExactly(text: string): Json | undefined {
+  const json = tryParseJson(text);
+  if (json === undefined || !/[:,[]\s*-?\d{16}/.test(text)) return json;
+  const quote = (token: string): string =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  return tryParseJson(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, quote));
+}
+
 /**
  * Parses one run's model requests. A request that is an earlier one's text with items added to the history costs
  * only those items, and shares the rest with the earlier body, so that later stages can skip it by identity.
@@ -24,7 +33,7 @@ export class BodyParser {
       if (end <= head.length || text[head.length] !== ",") continue;
       // Comparing slices is a memory comparison, which `startsWith` is not.
       if (text.slice(0, head.length) !== head || text.slice(end) !== tail) continue;
-      const added = tryParseJson(`[${text.slice(head.length + 1, end)}]`) as Json[] | undefined;
+      const added = parseExactly(`[${text.slice(head.length + 1, end)}]`) as Json[] | undefined;
       const history = body[historyKey];
       if (!added?.length || !Array.isArray(history)) continue;
       const grown = { ...body, [historyKey]: history.concat(added) };
@@ -32,7 +41,7 @@ export class BodyParser {
       this.#recent.push({ head: text.slice(0, end), tail, body: grown });
       return grown;
     }
-    const body = tryParseJson(text);
+    const body = parseExactly(text);
     if (isObject(body)) this.#remember(text, body, historyKey);
     return body;
   }

@@ -3,7 +3,7 @@ import { type Edit, occurrences, spansOf, withoutOverlaps } from "../edits.ts";
 import { findSecrets, REDACTED } from "../redact.ts";
 import { type Clock, DATE, EPOCH, formatOf, isNow, readClock } from "./clock.ts";
 import type { IdIndex } from "./id-index.ts";
-import { IS_DATE, IS_UUID, looksRandom, NUMBER, UUID } from "./tokens.ts";
+import { BASE64, IS_DATE, IS_UUID, looksRandom, NUMBER, UUID } from "./tokens.ts";
 
 /** A span of a recorded text where this run's text may differ. */
 export interface Hole extends Edit {
@@ -20,7 +20,7 @@ export interface Declared {
 
 export const MOMENT = new RegExp(`${DATE}|${EPOCH}`, "g");
 /** A loopback address with a port in the range that the system hands out. */
-export const FREE_PORT = /(?:127\.0\.0\.1|localhost|\[::1\]):\d{5}(?!\d)/g;
+export const FREE_PORT = /(?:127\.0\.0\.1|localhost|\[::1\]):(?:327[6-9]\d|32[89]\d\d|3[3-9]\d{3}|[4-6]\d{4})(?!\d)/g;
 const MASKED = /\{\{volatile:[^{}]{1,100}\}\}/g;
 const HERE = {
   moment: new RegExp(MOMENT.source, "y"),
@@ -28,7 +28,8 @@ const HERE = {
   number: new RegExp(NUMBER, "y"),
   bareNumber: /\d+(?:\.\d+)?(?:e-\d+)?/y,
   uuid: new RegExp(UUID, "y"),
-  port: /(?:127\.0\.0\.1|localhost|\[::1\]):\d+/y,
+  port: new RegExp(FREE_PORT.source, "y"),
+  base64: new RegExp(BASE64, "y"),
 };
 
 /** How a cassette marks a value that the check replay saw change. */
@@ -103,8 +104,10 @@ export function fill(hole: Hole, current: string, position: number, next: string
       );
     }
     case "id": {
-      if (IS_UUID.test(hole.text)) return take(HERE.uuid);
+      if (IS_UUID.test(hole.text)) return take(HERE.uuid)?.replace(/^[0-]+$/, "") || undefined;
       const { length } = hole.text;
+      const base64 = take(HERE.base64);
+      if (base64?.length === length) return base64;
       const id = upToNext(String.raw`[\w-]{${Math.max(4, length - 3)},${length + 3}}`, String.raw`(?![\w-])`);
       const isWord = id && (/^(?:undefined|null|unknown|error)$/i.test(id) || (length >= 20 && !looksRandom(id)));
       return isWord ? undefined : id;

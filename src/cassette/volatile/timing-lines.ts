@@ -6,7 +6,7 @@ const SECONDS = String.raw`\d[\d.]* ?(?:[mµn]?s|seconds?)`;
 /** The first group of each pattern stays, and the rest of the match is a timing. */
 const TIMINGS = [
   // node:test
-  String.raw`(\bduration_ms:?) [\d.]+`,
+  String.raw`([ℹ#] duration_ms| {2}duration_ms:) [\d.]+`,
   // node:test, Jest, Mocha and Playwright. Jest and Mocha print the time only when it is long enough.
   String.raw`([✔✖✓✕√×✘▶﹣] ${LINE}) \(${SECONDS}\)(?:${END}|(?= #))`,
   String.raw`((?:PASS|FAIL) \S+) \(${SECONDS}\)`,
@@ -14,7 +14,7 @@ const TIMINGS = [
   String.raw`(\d+ (?:passing|passed)) \(${SECONDS}\)`,
   // Vitest
   String.raw`([✓×❯↓] ${LINE}) \d+ms${END}`,
-  String.raw`(\bStart at) {2}\d\d:\d\d:\d\d`,
+  String.raw`(\bStart at) {2}\d\d:\d\d:\d\d(?=(?:\s|\\[rn])+Duration)`,
   String.raw`(\bDuration) {2}${SECONDS}(?: \([^()\n]*\))?`,
   // pytest, whose padding shrinks as the time grows, and unittest
   String.raw`(?:(?<!=)=+ )?(\b(?:\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, )?)+|no tests ran) in ${SECONDS}(?: \([\d:]+\))?(?: =+)?`,

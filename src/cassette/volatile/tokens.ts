@@ -4,13 +4,17 @@ export const UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 const UNIT = String.raw` ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b`;
 export const NUMBER = String.raw`\d+(?:\.\d+)?(?:e-\d+)?(?:${UNIT})?`;
 const WORD = String.raw`(?:(?!${UUID}|\d{4}-\d\d-\d\d(?![\da-f]))[\w-])+`;
+/** Random bytes in Base64. A path has the same alphabet, but a part in lower case alone. */
+export const BASE64 =
+  String.raw`(?<![\w+/-])(?=[a-z\d+/]{0,99}[A-Z])(?![\w+/]{0,99}?(?<![\w+])[a-z]{3,}/)` +
+  String.raw`(?:[A-Za-z\d+/]{4}){4,64}(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?(?![\w+/=-])`;
 /** The units in which two runs' texts are compared. An escape is one, so that it does not join the next word. */
-export const TOKEN = String.raw`\\[nrt\\"]|${UUID}|${DATE}|${NUMBER}(?![\w-])|${WORD}`;
+export const TOKEN = String.raw`\\[nrt\\"]|${UUID}|${BASE64}|${DATE}|${NUMBER}(?![\w-])|${WORD}`;
 
 const whole = (source: string): RegExp => new RegExp(`^(?:${source})$`);
 export const IS_UUID = whole(UUID);
 export const IS_DATE = whole(DATE);
-const IS_EPOCH = whole(EPOCH);
+export const IS_EPOCH = whole(EPOCH);
 const IS_NUMBER = whole(NUMBER);
 const HAS_UNIT = new RegExp(`${UNIT}$`);
 const LABEL_END = String.raw`[\s\\"'=:#]{0,8}$`;
@@ -31,8 +35,9 @@ export function variationOf(recorded: string, current: string, before: string): 
   if (both(IS_UUID)) return { kind: "id", recorded, current };
   const labelled = ID_LABEL.test(before);
   if (both(IS_DATE) || (both(IS_EPOCH) && !labelled)) return masked;
-  if (both(IS_NUMBER) && !(labelled && both(/^\d{8,}$/))) {
-    return labelled || both(HAS_UNIT) || TIME_LABEL.test(before) ? masked : undefined;
+  if (both(IS_NUMBER)) {
+    if (isDuration(recorded, before) && isDuration(current, before)) return masked;
+    if (!both(labelled ? /^\d{8,}$/ : /^\d{10,}$/)) return labelled ? masked : undefined;
   }
 
   const head = sharedWords(
@@ -51,6 +56,10 @@ export function variationOf(recorded: string, current: string, before: string): 
   const lengths = cores.map((core) => core.length);
   if (Math.min(...lengths) < 6 || Math.abs(lengths[0]! - lengths[1]!) > 3) return undefined;
   return labelled || cores.some(looksRandom) ? { kind: "id", recorded: cores[0], current: cores[1] } : undefined;
+}
+
+export function isDuration(number: string, before: string): boolean {
+  return HAS_UNIT.test(number) || TIME_LABEL.test(before);
 }
 
 /** The length of the words, such as the `order_` of an id, that both tokens have at one end. */

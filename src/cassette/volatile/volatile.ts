@@ -6,7 +6,7 @@ import { IdIndex } from "./id-index.ts";
 import type { KnownValues } from "./known-values.ts";
 import { Renamings } from "./renamings.ts";
 import { withoutTimings } from "./timing-lines.ts";
-import { IS_DATE, TOKEN, variationOf } from "./tokens.ts";
+import { IS_DATE, IS_EPOCH, isDuration, TOKEN, variationOf } from "./tokens.ts";
 
 const TOKENS = new RegExp(TOKEN, "g");
 const TOKEN_HERE = new RegExp(TOKEN, "y");
@@ -103,12 +103,18 @@ export class Volatile {
     if (filling === undefined) return undefined;
     if (hole.kind === "id") return this.#pairFresh(hole.text, filling, attempt) ? filling : undefined;
     if (hole.kind === "port") return this.#pair(hole.text, filling, attempt) ? filling : undefined;
-    if (hole.kind === "declared" && !this.#pairIdsWithin(hole.text, filling, attempt)) return undefined;
+    if (hole.kind === "declared" && !this.#pairIdsWithin(hole, filling, attempt)) return undefined;
     return filling;
   }
 
   /** A declared match is masked as a whole, but the ids in it are renamed, since a reply may repeat them. */
-  #pairIdsWithin(recorded: string, current: string, attempt: Attempt): boolean {
+  #pairIdsWithin({ text: recorded, pattern }: Hole, current: string, attempt: Attempt): boolean {
+    const [named, now] = [recorded, current].map(
+      (text) => Object.assign(pattern!, { lastIndex: 0 }).exec(text)?.groups,
+    );
+    if (named && now)
+      return Object.entries(named).every(([name, id]) => !id || !now[name] || this.#pair(id, now[name], attempt));
+
     const tokens = spansOf(current, TOKENS);
     const recordedTokens = spansOf(recorded, TOKENS);
     if (tokens.length !== recordedTokens.length) return true;
@@ -159,7 +165,9 @@ export class Volatile {
         if (!this.#pairFresh(variation.recorded, variation.current, attempt)) return undefined;
         attempt.learnedIds.push(variation.recorded);
       } else {
-        if (attempt.learn === "ids" && IS_DATE.test(other) && !isNow(other, readClock())) return undefined;
+        const isMoment = IS_DATE.test(other) || IS_EPOCH.test(other);
+        if (attempt.learn === "ids" && !(isMoment ? isNow(other, readClock()) : isDuration(other, before)))
+          return undefined;
         const start = from + token.start + variation.start;
         const value = token.text.slice(variation.start, variation.end);
         masks.push({ start, end: start + value.length, text: mask(value) });

@@ -2,12 +2,12 @@ import { brotliDecompressSync, unzipSync } from "node:zlib";
 import { noteBodyCredentials, noteHeaderCredentials, readParameters } from "../../cassette/credentials.ts";
 import { textOf } from "../../cassette/decode-reply.ts";
 import { BODY_BYTES } from "../../cassette/limits.ts";
-import type { BodyParser } from "../../cassette/match/body-parser.ts";
+import { type BodyParser, parseExactly } from "../../cassette/match/body-parser.ts";
 import type { Call, SeenRequest } from "../../cassette/types.ts";
 import { findProtocol, fitsProtocol, looksLikeModelCall } from "../../protocols/index.ts";
 import { digest } from "../../shared/digest.ts";
 import { configError } from "../../shared/errors.ts";
-import { isObject, type Json, tryParseJson } from "../../shared/json.ts";
+import { isObject, type Json } from "../../shared/json.ts";
 import type { WireRequest } from "../types.ts";
 
 /** A provider's calls that bring no reply from a model. They cost money too, so they follow the model's mode. */
@@ -26,7 +26,7 @@ export async function describeCall(wire: WireRequest, parser: BodyParser): Promi
   }
   let protocol = findProtocol(method, url.pathname);
   const content = await readBody(wire, (text) =>
-    protocol ? parser.parse(text, protocol.historyKey) : tryParseJson(text),
+    protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text),
   );
   const json = content.encoding ? undefined : content.body;
   if (protocol && method === "POST" && !fitsProtocol(protocol, json)) protocol = undefined;

@@ -38,11 +38,14 @@ export class LiveCalls {
         `The body of ${wire.method} ${wire.url.pathname} nests deeper than the limit of ${NESTING} levels.`,
       );
     }
-    if (call.kind !== "http") requireKey(wire);
+    // A server on this machine may need no key. Any other would answer 401, and name a key that the user never set.
+    const keyless = call.kind === "http" ? undefined : missingKey(wire);
+    if (keyless && !hostPattern(["localhost"]).test(addressOf(wire.url))) throw keyless;
     const signal = this.#track(call, wire);
     const permit = call.kind === "model" ? await this.#queue(spending?.begin(signal)) : undefined;
     call.source = "live";
     return this.#capture(call, sendForReal(wire, signal), signal, () => {
+      if (keyless && call.reply!.status === 401) this.#onFault(call, keyless);
       const isWhole = call.reply!.status === 200 && !call.reply!.end && !call.decoded?.pending && !call.decoded?.error;
       permit?.end(
         call.decoded?.model || call.head?.model || "",
@@ -107,12 +110,9 @@ export class LiveCalls {
   }
 }
 
-/** A server on this machine may need no key. Any other would answer 401, and name a key that the user never set. */
-function requireKey({ url, headers }: WireRequest): void {
-  const hasPlaceholder = [url.search, ...headers.values()].some((value) => value.includes(PLACEHOLDER_KEY));
-  if (hasPlaceholder && !hostPattern(["localhost"]).test(addressOf(url))) {
-    throw configError(
-      `A live call to ${url.host} needs an API key, and none is set. Set the provider's variable, such as OPENAI_API_KEY.`,
-    );
-  }
+function missingKey({ url, headers }: WireRequest): RetreadError | undefined {
+  if (![url.search, ...headers.values()].some((value) => value.includes(PLACEHOLDER_KEY))) return undefined;
+  return configError(
+    `A live call to ${url.host} needs an API key, and none is set. Set the provider's variable, such as OPENAI_API_KEY.`,
+  );
 }
