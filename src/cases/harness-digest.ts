@@ -22,7 +22,7 @@ export function harnessDigest({ options }: PlannedCase, host: TestHost, models: 
   const template = folder && host.once(`template\0${folder}`, () => folderDigest(folder));
   const task = textOf([prompt, input, template]).replaceAll(host.plan.settings.root, "");
   if (!harness) return digest(task);
-  const code = String(harness.run);
+  const code = harness.run.toString();
   const key = ["harness", host.file, code, harness.watch, models].join("\0");
   const sources = host.once(key, () => sourceDigest(harness, host, models));
   return digest([harness.name, versionOf(harness), sources, task].join("\0"));
@@ -52,7 +52,7 @@ function sourceDigest(harness: AnyHarness, host: TestHost, models: readonly stri
   if (inline) {
     // The cases themselves are left out, so that adding one or editing a check is no change of harness.
     const aboveTheCases = readText(host.file).split(FIRST_TEST)[0]!;
-    parts.push(digestOf(aboveTheCases), digestOf(String(harness.run).replace(IMPORT_NUMBER, "")));
+    parts.push(digestOf(aboveTheCases), digestOf(harness.run.toString().replace(IMPORT_NUMBER, "")));
   }
   return digest(parts.sort().join());
 }

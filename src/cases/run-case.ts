@@ -69,7 +69,14 @@ export async function startTrial(
   const { id, variant, recordingOf, options } = planned;
   const { file, signal, spending, command, plan } = host;
   const spec: TrialSpec = {
-    ...{ id, variant, recordingOf, options, file, signal, spending, command },
+    id,
+    variant,
+    recordingOf,
+    options,
+    file,
+    signal,
+    spending,
+    command,
     trial: index,
     settings: plan.settings,
     announce: (message) => host.announce(message),

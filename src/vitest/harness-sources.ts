@@ -16,7 +16,7 @@ interface Graph extends Omit<HarnessSources, "inline"> {
 /** The module that holds a harness's `run` with all that it imports, or else all that the case file imports. */
 export function harnessSources(harness: AnyHarness, caseFile: string, worker: Worker): HarnessSources {
   const graphOf = (file: string): Graph => worker.once(`imports\0${file}`, () => importsOf(file, worker));
-  const run = String(harness.run);
+  const run = harness.run.toString();
   const whole = graphOf(caseFile);
   const [home] = [...whole.code].find(([, code]) => code.includes(run)) ?? [caseFile];
   const { files, packages } = graphOf(home);

@@ -58,6 +58,19 @@ test("runs trials, variants, plain tests and collection", async () => {
   expect(project.json("__baselines__/a.bench-case.ts.json").cases).not.toHaveProperty("overruled");
 });
 
+test("runs concurrent cases at once, each on its own traffic", async () => {
+  const project = projectOf(`
+    let arrive, arrived = 0;
+    const all = new Promise((resolve) => (arrive = () => ++arrived === 8 && resolve()));
+    const waiting = { name: "waits", run: async (context) => (arrive(), await all, agent.run(context)) };
+    for (let n = 0; n < 8; n++) {
+      benchCase.concurrent("c" + n, { harness: waiting, prompt: "Go", script: ["answer " + n], timeoutSec: 30 },
+        ({ trajectory }) => expect(trajectory.steps.map(({ text }) => text)).toEqual(["answer " + n]));
+    }`);
+  expect((await project.vitest(["--maxConcurrency=8"])).exitCode).toBe(0);
+  expect(project.report().summary.passed).toBe(8);
+});
+
 test("runs a live case only in a live run, and filters by undeclared tags", async () => {
   const provider = await startProvider(() => "hello");
   const project = projectOf(`

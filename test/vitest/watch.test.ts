@@ -7,7 +7,10 @@ import { agentFiles, caseFile, statuses } from "./agent.ts";
 /** Starts watch mode. The function that it gives makes a change, and waits for the run that follows. */
 function watch(project, env) {
   const child = project.spawn(project.vitestBin, ["--watch", "--project", "agent-evals"], env, { buffer: false });
-  onTestFinished(async () => void (child.kill("SIGKILL") && (await child)));
+  onTestFinished(async () => {
+    child.kill("SIGKILL");
+    await child;
+  });
   let output = "";
   child.all.on("data", (chunk) => (output += chunk));
   return async (change = () => {}) => {
