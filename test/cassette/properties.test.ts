@@ -4,7 +4,7 @@ import { decodeReply, framesOf } from "../../src/cassette/decode-reply.ts";
 import { occurrences } from "../../src/cassette/edits.ts";
 import { applyDelta, createDeltaWriter } from "../../src/cassette/format/request-delta.ts";
 import { loadReply, storeReply } from "../../src/cassette/format/stored-reply.ts";
-import { BodyParser } from "../../src/cassette/match/body-parser.ts";
+import { BodyParser, parseExactly } from "../../src/cassette/match/body-parser.ts";
 import { Comparer } from "../../src/cassette/match/compare.ts";
 import { cassettePath } from "../../src/cassette/path.ts";
 import { rewriteReply } from "../../src/cassette/rewrite-reply.ts";
@@ -17,7 +17,7 @@ import { canonicalJson } from "../../src/shared/json.ts";
 fc.configureGlobal({ seed: 1, numRuns: 200 });
 
 const chat = protocolNamed("openai-chat");
-const json = fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value)));
+const json = fc.jsonValue({ maxDepth: 2 }).map((value) => parseExactly(JSON.stringify([value]))[0]);
 const item = fc.oneof(fc.constantFrom({ a: 1 }, { b: [2] }, "0-1", [3], 1, 12), json);
 /** Bodies whose histories grow, shrink and change, with members before and after them. */
 const bodies = fc
@@ -43,7 +43,7 @@ const stream = (pieces) =>
       `data: ${JSON.stringify({ id: "x", n: index, choices: [{ index: 0, delta: { content } }] })}\n\n`,
   );
 
-test("parsing only what a request adds gives what JSON.parse gives", () => {
+test("parsing only what a request adds gives what parsing all of it gives", () => {
   fc.assert(
     fc.property(bodies, fc.constantFrom(0, 0, 1), (sent, indent) => {
       const parser = new BodyParser();
