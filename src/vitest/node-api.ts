@@ -11,7 +11,7 @@ import {
 import type { RunSettings } from "../executor/types.ts";
 import { gravest } from "../results/exit-code.ts";
 import type { Report } from "../results/types.ts";
-import { configError, messageOf } from "../shared/errors.ts";
+import { configError, messageOf, RetreadError } from "../shared/errors.ts";
 import type { ReportListener, RunRequest } from "./types.ts";
 
 /** Where the cases are. */
@@ -62,20 +62,20 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
   return withVitest(options, request, async (vitest) => {
     onlyProject(vitest);
     let report: Report | undefined;
-    const listener: Reporter & ReportListener = { onRetreadReport: (received) => void (report = received) };
-    (vitest as Vitest & { reporters: Reporter[] }).reporters.push(listener);
     const cancel = (): void => void vitest.cancelCurrentRun("keyboard-input");
+    const listener: Reporter & ReportListener = {
+      onRetreadReport: (received) => void (report = received),
+      // Vitest forgets a cancellation that comes before its run has started.
+      onTestModuleQueued: () => (options.signal?.aborted ? cancel() : undefined),
+    };
+    (vitest as Vitest & { reporters: Reporter[] }).reporters.push(listener);
     options.signal?.throwIfAborted();
     options.signal?.addEventListener("abort", cancel);
     try {
       await (options.mergeReports ? vitest.mergeReports() : vitest.start(options.files));
     } catch (error) {
-      // When no file matches, Vitest throws after the report, which says so.
-      if (!report)
-        throw configError(
-          `Vitest could not ${options.mergeReports ? "merge the shards" : "run"}: ${messageOf(error)}`,
-          { cause: error },
-        );
+      // When no file matches, the report says so.
+      if (codeOf(error) !== "VITEST_FILES_NOT_FOUND") throw runFailure(error, options);
     } finally {
       options.signal?.removeEventListener("abort", cancel);
     }
@@ -85,6 +85,20 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
     report.summary.exitCode = gravest([report.summary.exitCode, Number(process.exitCode)]);
     return { report, tests: testsOf(vitest) };
   });
+}
+
+function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}
+
+function runFailure(cause: unknown, { mergeReports }: Options): RetreadError {
+  if (mergeReports) return configError(`Vitest could not merge the shards: ${messageOf(cause)}`, { cause });
+  const isMisuse = String(codeOf(cause)).startsWith("VITEST_");
+  return new RetreadError(
+    isMisuse ? "bad-configuration" : "inconclusive",
+    `Vitest could not run: ${messageOf(cause)}`,
+    { cause },
+  );
 }
 
 /** Loads the case files, and runs nothing. */

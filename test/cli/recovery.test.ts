@@ -14,6 +14,8 @@ const FILES = Object.fromEntries(
   [0, 2, 4, 6, 8, 10].map((first) => [`f${first}.bench-case.ts`, caseFile({ [IDS[first]]: "", [IDS[first + 1]]: "" })]),
 );
 
+const byText = (a, b) => a.localeCompare(b);
+
 /** Kills a command with all its workers once `moment` resolves, and tells whether it was still running. */
 async function killAt(moment, suite, args, env) {
   const child = suite.spawn(suite.retreadBin, args, { ...suite.env, ...env }, { detached: true });
@@ -55,7 +57,7 @@ test(
       suite.asked.length = 0;
       await suite.retread(["record", "--resume"]);
       expect(suite.report().summary).toMatchObject({ errored: 0, errors: [], passHatK: [1], casesAtK: [IDS.length] });
-      expect(suite.asked.toSorted()).toEqual(IDS.filter((id) => !finished.includes(`${id}.json`)).sort());
+      expect(suite.asked.toSorted(byText)).toEqual(IDS.filter((id) => !finished.includes(`${id}.json`)).sort(byText));
     }
     expect((await suite.retread(["replay", "-u"])).exitCode).toBe(0);
   },

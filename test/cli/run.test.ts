@@ -100,7 +100,7 @@ test.each(["record", "live"])("a budget stops a %s run, and --resume pays only f
   expect(suite.report().summary).toMatchObject({ passed: 2, failed: 0, errored: 2, tokensSpent: 200 });
   expect((await suite.retread(["run", "--mode", mode, "--resume"])).exitCode).toBe(0);
   expect(suite.report().summary).toMatchObject({ passed: 4, tokensSpent: 200 });
-  expect(suite.asked.toSorted()).toEqual(["a", "b", "c", "d"]);
+  expect(suite.asked).toEqual(["a", "b", "c", "d"]);
 
   suite.edit("agent.ts", "(answer) => answer", "(answer) => answer.trim()");
   await suite.retread(["run", "--mode", mode, "--resume"]);
@@ -169,6 +169,12 @@ test("list-cases and prune", async () => {
   });
   expect(Object.keys(suite.filesIn("cassettes"))).toEqual(recorded);
   rmSync(suite.path("broken.bench-case.ts"));
+  suite.write("broken.bench-case.yaml", "id: gone\npromt: hello\n");
+  expect(await suite.retread(["prune", "--delete"])).toMatchObject({
+    exitCode: 2,
+    output: expect.stringContaining("broken.bench-case.yaml"),
+  });
+  rmSync(suite.path("broken.bench-case.yaml"));
   await suite.retread(["prune", "--delete"]);
   expect(Object.keys(suite.filesIn("cassettes"))).toEqual(recorded.filter((file) => file !== "gone.json"));
   expect(suite.asked).toHaveLength(5);
@@ -202,4 +208,18 @@ test("bench times the harness without the model's latency, and notices a slower 
   const slower = await bench(["--json", "--max-slowdown", "25"], { PAUSE: "200" });
   expect([slower.exitCode, JSON.parse(slower.stdout).cases[0].change.verdict]).toEqual([1, "slower"]);
   expect([suite.asked.length, suite.read(".retread/report.json")]).toEqual([1, report]);
+});
+
+test("an aborted runBenchmark stops paying, and rejects with the signal's reason", async () => {
+  const cases = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`c${index}`, ""]));
+  const sdk = `
+    import { runBenchmark } from "vitest-retread/sdk";
+    const stop = new AbortController();
+    process.on("SIGUSR2", () => stop.abort("enough"));
+    console.log(await runBenchmark({ mode: "live", signal: stop.signal }).catch((reason) => reason));`;
+  const answer = () => (child.kill("SIGUSR2"), sleep(100, "yes"));
+  const suite = await createSuite({ "a.bench-case.ts": caseFile(cases), "sdk.mjs": sdk }, { answer });
+  const child = suite.spawn("sdk.mjs", [], suite.env);
+  expect(await child).toMatchObject({ exitCode: 0, stdout: "enough" });
+  expect(suite.asked.length).toBeLessThan(20);
 });

@@ -28,7 +28,7 @@ export const caseFile = (cases) => `
   ${Object.entries(cases)
     .map(
       ([id, options]) =>
-        `benchCase(${JSON.stringify(id)}, { harness: agentOf(), prompt: ${JSON.stringify(id)}, ${options} }, check);`,
+        `benchCase(${JSON.stringify(id)}, { harness: agentOf(), prompt: ${JSON.stringify(id)}, ${String(options)} }, check);`,
     )
     .join("\n")}`;
 
@@ -38,7 +38,7 @@ export async function createSuite(files, { answer = () => "yes", options = "" } 
   const server = await startServer(async ({ body }, response) => {
     const prompt = JSON.parse(body).messages[0].content;
     asked.push(prompt);
-    const message = { role: "assistant", content: await answer(prompt) };
+    const message = { role: "assistant", content: await Promise.resolve(answer(prompt)) };
     const usage = { prompt_tokens: 90, completion_tokens: 10 };
     response.setHeader("content-type", "application/json");
     response.end(
