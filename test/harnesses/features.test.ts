@@ -78,6 +78,25 @@ test("codex keeps its own sandbox inside Retread's, and uses an MCP server", asy
   );
 });
 
+test("a Codex sub-agent replays, and the model's use of its id reaches this run's", async () => {
+  const use = (name, args) => ({ toolCalls: [{ name, args }] });
+  const model = (request) => {
+    const steps = request.turns.filter(({ role }) => role === "tool").length;
+    if (request.turns.some(({ text }) => text === "Make helper.txt.")) {
+      return steps === 0 ? tools.codex.shell("touch helper.txt") : "Made it.";
+    }
+    if (steps === 0) return use("spawn_agent", { message: "Make helper.txt." });
+    return steps === 1 ? use("wait_agent", { targets: [JSON.parse(lastResult(request)).agent_id] }) : "Done.";
+  };
+  await recordAndReplay(
+    model,
+    `prompt: "Go.", harness: cli("codex", { model: "scripted", config: { features: { multi_agent: true } } })`,
+    `expect(trajectory.agents).toHaveLength(2);
+     expect(trajectory).toCallTool("wait_agent", {}, { result: expect.stringContaining("Made it.") });
+     expect(trajectory.files).toEqual([{ path: "helper.txt", change: "added" }]);`,
+  );
+});
+
 test("a provider's refusal is never a pass, and a tool that a CLI lacks is marked", async () => {
   const provider = await startProvider([]);
   const cases = Object.keys(tools).map(

@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync } from "node:fs";
+import { release } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProject, tempFolder } from "../support/project.ts";
@@ -33,6 +34,17 @@ const caseFile = (name, delegates) => `${PRELUDE}
     await verify.compiled(trajectory, { command: ["node", "sum.mjs"], stdout: /^5$/m });
   });`;
 
+/** A cassette as another machine would have recorded it on another day. */
+function fromElsewhere(cassette) {
+  const now = new Date();
+  return cassette
+    .replaceAll(now.toISOString().slice(0, 10), "2026-03-04")
+    .replaceAll(now.toDateString(), "Wed Mar 04 2026")
+    .replaceAll(`Linux ${release()}`, "Darwin 25.0.0")
+    .replaceAll(": linux", ": darwin")
+    .replaceAll("Etc/UTC", "Europe/Paris");
+}
+
 test.each(Object.keys(clis))("%s records once, and replays five times in new folders", async (name) => {
   const provider = await startProvider(script(tools[name]));
   const files = { "sum.bench-case.ts": caseFile(name, tools[name].delegate) };
@@ -54,6 +66,7 @@ test.each(Object.keys(clis))("%s records once, and replays five times in new fol
       cpSync(join(installFolder, name), copy, { recursive: true, verbatimSymlinks: true });
       env.OTHER_BIN = join(copy, "node_modules/.bin/pi");
     }
+    if (round === 1) project.write("cassettes/sum.json", fromElsewhere(project.read("cassettes/sum.json")));
     const replayed = await project.vitest([], env);
     expect(replayed.exitCode, replayed.output).toBe(0);
     expect(project.report().summary).toMatchObject({ passed: 1, tokensSpent: 0 });

@@ -4,5 +4,11 @@ import { isolate } from "./isolate.ts";
 isolate();
 
 export default defineConfig({
-  test: { name: "harnesses", include: ["test/harnesses/*.test.ts"], testTimeout: 400_000, maxWorkers: 2 },
+  test: {
+    name: "harnesses",
+    include: ["test/harnesses/*.test.ts"],
+    testTimeout: 400_000,
+    hookTimeout: 120_000,
+    maxWorkers: 2,
+  },
 });

@@ -31,6 +31,7 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
       policy: "Claude Code's own permissions",
       volatile: [
         /- Platform: \w+\n - Shell: .*\n - OS Version: .*/,
+        /\/tmp\/claude-\d+\//,
         /Today's date is [\d-]+/,
         /The current month is \w+ \d+/,
         /<total_tokens>\d+ tokens left/,

@@ -51,6 +51,7 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
       policy: "Codex's own sandbox",
       volatile: [
         /Chunk ID: [\da-f]+/,
+        /"agent_id":"(?<agent>[\da-f-]{36})","nickname":"[^"]*"/,
         /Wall time:? [\d.]+ seconds/,
         /<(shell|timezone|current_date)>[^<]*</,
         // This follows from how the run's folders are spelled.
