@@ -45,15 +45,16 @@ function clean<T>(value: T, copies = new Map<unknown, unknown>()): T {
   const copy = (Array.isArray(value) ? [] : {}) as Record<string, unknown>;
   copies.set(value, copy);
   for (const [key, item] of Object.entries(value)) {
-    copy[key] = key === "diff" && typeof item === "string" ? cleanDiff(item) : clean(item, copies);
+    copy[key] = key === "diff" && typeof item === "string" ? cleanDiff(item, value) : clean(item, copies);
   }
   return copy as T;
 }
 
-/** Vitest colours its diffs here in the worker. The colours stay, unless one of them could split a secret. */
-function cleanDiff(diff: string): string {
+/** Vitest colours its diffs here in the worker. The colours stay, unless they could split a secret or be a model's. */
+function cleanDiff(diff: string, { actual, expected }: { actual?: unknown; expected?: unknown }): string {
+  const hasOwnEscapes = [actual, expected].some((text) => typeof text === "string" && text.includes("\x1b"));
   const pieces = diff.split(COLOUR);
   const uncoloured = pieces.filter((_, index) => index % 2 === 0).join("");
-  if (process.env.NO_COLOR || redact(uncoloured) !== uncoloured) return clean(uncoloured);
+  if (hasOwnEscapes || redact(uncoloured) !== uncoloured) return clean(uncoloured);
   return pieces.map((piece, index) => (index % 2 === 0 ? plainText(piece) : piece)).join("");
 }
