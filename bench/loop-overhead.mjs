@@ -1,6 +1,6 @@
 // What the loop itself costs as its history grows: npm run build && node bench/loop-overhead.mjs
-// The model is scripted and the roles do next to nothing, so the time is the runtime's.
-import { writeFileSync } from "node:fs";
+// The model is scripted and the roles do next to nothing, so the time is the runtime's. Linux only.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { defaultSettings } from "../dist/src/executor/settings.js";
 import { openTrial } from "../dist/src/executor/trial.js";
@@ -28,8 +28,14 @@ async function run({ prompt, workspace }) {
   return (await reply.json()).choices[0].message.content;
 }
 
+/** The CPU time of this process and of the git commands that it has run, from ticks of 10 ms. */
+function cpuMs() {
+  const ticks = readFileSync("/proc/self/stat", "utf8").split(") ").at(-1).split(" ").slice(11, 15);
+  return ticks.reduce((sum, value) => sum + value * 10, 0);
+}
+
 function onProgress(line) {
-  if (line.startsWith("Iteration")) rows.push({ start: performance.now(), promptChars: 0 });
+  if (line.startsWith("Iteration")) rows.push({ start: cpuMs(), promptChars: 0 });
 }
 
 const settings = defaultSettings(process.cwd());
@@ -38,17 +44,16 @@ const harness = harnessOfHarness({ harness: { name: "scripted", run }, iteration
 const options = { harness, prompt: "Build the app.", script, timeoutSec: 3600 };
 const trial = openTrial({ id: "loop-overhead", file: import.meta.filename, trial: 0, options, settings, command: "" });
 await trial.run();
-const end = performance.now();
+const end = cpuMs();
 await trial.close();
 
 const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
-const times = rows.map(({ start }, index) => (rows[index + 1]?.start ?? end) - start);
 console.table(
   Array.from({ length: rows.length / BLOCK }, (_, block) => {
     const [from, to] = [block * BLOCK, (block + 1) * BLOCK];
     return {
       iterations: `${from + 1} to ${to}`,
-      "median ms": median(times.slice(from, to)),
+      "mean CPU ms": Math.round(((rows[to]?.start ?? end) - rows[from].start) / BLOCK),
       "median prompt characters": median(rows.slice(from, to).map(({ promptChars }) => promptChars)),
     };
   }),

@@ -16,15 +16,18 @@ test("a loop over a harness that returns nothing reads its deliverables off the 
   expect(replayed.trajectory.finalResponse).toBe(recorded.trajectory.finalResponse);
 });
 
-test("a QA that makes no call does not inherit its report on the commit before", async () => {
+test.each([
+  ["makes no call", []],
+  ["gives no text", [""]],
+])("a QA that %s does not inherit its report on the commit before", async (_, last) => {
   let calls = 0;
   const inner = {
     name: "silent",
-    run: ({ prompt }) => (++calls === 6 ? undefined : toolLoop({}, { prompt }).then(() => {})),
+    run: ({ prompt }) => (++calls === 6 && last.length === 0 ? undefined : toolLoop({}, { prompt }).then(() => {})),
   };
   const loop = harnessOfHarness({ harness: inner, iterations: 2, retries: 0 });
   const round = [JSON.stringify(plan("app")), "Built."];
-  const script = [...round, JSON.stringify(report([seen("app")])), ...round];
+  const script = [...round, JSON.stringify(report([seen("app")])), ...round, ...last];
   const { trajectory } = await createCase().run("replay", (context) => loop.run(context), { script });
   expect(JSON.parse(trajectory.finalResponse).iterations.map(({ decision }) => decision)).toEqual([
     "accepted",
