@@ -105,13 +105,13 @@ const READ = `
   const answered = toolCalls.filter((call) => call.result).length;
   console.log(JSON.stringify([(user + system) / 1000, answered, usage.outputTokens, process.resourceUsage().maxRSS / 1024]));`;
 
-function measure(path, { head, step, tail = "", pack = Buffer.from }, megabytes) {
+function measure(path, { head, step, tail = "", pack = (part) => Buffer.from(part) }, megabytes) {
   const parts = [pack(head)];
   let steps = 0;
   for (let size = 0; size < megabytes * 1e6; steps++) {
     const part = step(steps);
     size += part.length;
-    parts.push(Buffer.from(pack(part)));
+    parts.push(pack(part));
   }
   writeFileSync(path, Buffer.concat([...parts, Buffer.from(tail)]));
   const [ms, calls, tokens, memory] = JSON.parse(

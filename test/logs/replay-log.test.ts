@@ -67,13 +67,13 @@ const caseFile = `
 
   const replay = { log: "logs/session.jsonl" };
   function rerun(id, loop, change = {}, options = {}) {
-    const ticket = randomUUID();
     const tools = {
-      open: ({ folder }) => "Opened " + ticket + " in " + folder + ", queue " + (change.queue ?? 7),
+      open: ({ folder }) => "Opened " + (change.ticket ?? randomUUID()) + " in " + folder + ", queue " + (change.queue ?? 7),
       write: ({ path, text }) => (writeFileSync(path, text), "ok"),
     };
     const harness = defineHarness({ name: id, run: ({ prompt }) => loops[loop](prompt, (name, args) => tools[name](args), change) });
     benchCase(id, { harness, prompt: "File a ticket", replay, ...options }, ({ trajectory }) => {
+      const ticket = trajectory.toolCalls[0].result.split(" ")[1];
       expect(readFileSync(trajectory.workspace + "/ticket.txt", "utf8")).toBe(ticket);
       expect(trajectory.finalResponse).toBe("Filed " + ticket + ".");
     });
@@ -82,6 +82,7 @@ const caseFile = `
   for (const loop of Object.keys(loops)) rerun(loop, loop);
   rerun("declared", "chat", { queue: 8 }, { volatile: [/queue \\d+/] });
   rerun("result", "chat", { queue: 8 });
+  rerun("fixed-id", "chat", { ticket: "0b9f6c1e-52a7-4d38-9e04-c3d1a87f25b6" });
   rerun("prompt", "chat", {}, { prompt: "File two tickets" });
   rerun("model", "chat", { model: "gpt-5" });
   rerun("early", "chat", { turns: 2 });
@@ -115,6 +116,7 @@ test("a log is checked as it stands, or served to a harness in any protocol", as
   expect(cases.torn.trials[0].notes.join()).toContain("is torn, and was left out");
   for (const [id, failureClass, message] of [
     ["result", "divergence", /at step 2: the result of open differs from the log\.\n- .*queue 7\n\+ .*queue 8/],
+    ["fixed-id", "divergence", /0b9f6c1e/],
     ["prompt", "divergence", /at step 1: the user's turn differs from the log\.\n- File a ticket\n\+ File two tickets/],
     ["model", "divergence", /written by the model "deepseek-v4-flash", but the harness asked for "gpt-5"/],
     ["early", "divergence", /never asked for 1 step of evals\/logs\/session\.jsonl, from step 3/],

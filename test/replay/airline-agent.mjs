@@ -25,7 +25,7 @@ export async function run({ prompt, workspace, signal }) {
 
   const tools = {
     find_booking: () => ({ customer: CUSTOMER, departs: "2031-05-20T09:30:00Z", seats: 2, layover: "45ms" }),
-    find_return: () => ({ returns: "2030-03-14", fare: 129.5 }),
+    find_return: () => ({ returns: "2030-03-14", fare: 129.5, source: "localhost:27017", hold: "duration_ms: 900" }),
     open_ticket() {
       opened.push(randomUUID());
       return { ticket: opened.at(-1), owner: CUSTOMER, at: iso(), due: "2031-06-01T00:00:00Z" };
@@ -36,7 +36,7 @@ export async function run({ prompt, workspace, signal }) {
       return `Wrote ${path}`;
     },
     run_tests: () => "ℹ tests 3\nℹ pass 3\nℹ duration_ms 41.52",
-    trace: () => `trace ${randomBytes(16).toString("hex")} on worker-3`,
+    trace: () => `trace ${randomBytes(16).toString("hex")} on worker-3, cursor ${randomBytes(24).toString("base64")}`,
     async weather() {
       const query = { method: "POST", body: JSON.stringify({ days: 1 }) };
       const response = await fetch(`${process.env.WORLD_URL}/weather?city=OSL`, query);

@@ -3,6 +3,8 @@ import { randomUUID } from "node:crypto";
 import { get as getPlain } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { text } from "node:stream/consumers";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { gunzipSync } from "node:zlib";
 import { http, HttpResponse } from "msw";
 import OpenAI from "openai";
@@ -154,6 +156,13 @@ define(
   answers("unpacked é,unpacked é,unpacked é"),
 );
 
+/** A `Request` follows its signal only for as long as something holds on to it. */
+async function collectGarbage() {
+  await sleep(50);
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+}
+
 define(
   "aborts",
   async () => {
@@ -163,12 +172,15 @@ define(
         (error) => error.name,
       );
     const early = await outcome(fetch(`${WORLD_URL}/echo/never`, { signal: AbortSignal.abort() }));
-    const waiting = await outcome(fetch(`${WORLD_URL}/silence`, { signal: AbortSignal.timeout(500) }));
+    const waiting = outcome(fetch(`${WORLD_URL}/silence`, { signal: AbortSignal.timeout(500) }));
+    await collectGarbage();
+    await waiting;
     const controller = new AbortController();
     const reader = (await fetch(`${WORLD_URL}/events`, { signal: controller.signal })).body.getReader();
     await reader.read();
+    await collectGarbage();
     controller.abort();
-    return [early, waiting, await outcome(reader.read())].join();
+    return [early, await waiting, await outcome(reader.read())].join();
   },
   answers("AbortError,TimeoutError,AbortError"),
   { timeoutSec: 20 },

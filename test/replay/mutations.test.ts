@@ -38,6 +38,13 @@ const CHANGES = {
   "flight on the day of recording moved": ['"2030-03-14"', '"2030-03-21"', "2030-03-21"],
   "due date moved beside a timestamp": ["2031-06-01", "2031-07-01", "2031-07-01"],
   "duration that is no test timing changed": ['"45ms"', '"50ms"', "50ms"],
+  "field named like a test timing changed": ["duration_ms: 900", "duration_ms: 60", "60"],
+  "fixed port changed": ["localhost:27017", "localhost:27018", "27018"],
+  "random id made nil": [
+    "opened.push(randomUUID())",
+    'opened.push(opened[0] ? randomUUID() : "00000000-0000-0000-0000-000000000000")',
+    "00000000",
+  ],
   "timestamp replaced by a word": ["at: iso()", 'at: "never"', "never"],
   "two random ids made one": ["opened.push(randomUUID())", "opened.push(opened[0] ?? randomUUID())", "ticket"],
   "two random ids swapped": ["`Closed ${ticket}`", "`Closed ${opened.find((id) => id !== ticket)}`", "Closed"],
@@ -75,7 +82,7 @@ const CHANGES = {
   "HTTP call replaced by its answer": [/await fetch\(.*\);/, 'new Response("Rain");', "weather"],
 };
 
-/** Every run also has a new workspace, new UUIDs that the model repeats, a new hex id and new timestamps. */
+/** Every run also has a new workspace, new UUIDs that the model repeats, new hex and base64 ids, and new timestamps. */
 const HARMLESS = {
   unchanged: ["Gave up.", "Gave up."],
   "key order": [MAIN_CALL, 'ask({ messages, tools: offered, temperature: 0, model: "large" })'],

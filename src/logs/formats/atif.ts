@@ -31,8 +31,10 @@ export function readAtif(document: JsonObject, file: LogFile): Log {
       const path = resolve(dirname(part.file.path), reference);
       if (opened.has(path)) return undefined;
       opened.add(path);
-      if (!existsSync(path))
-        return void part.file.note(`${reference} was not found. Its steps and tokens are left out.`);
+      if (!existsSync(path)) {
+        part.file.note(`${reference} was not found. Its steps and tokens are left out.`);
+        return undefined;
+      }
       const other = part.file.related(path);
       return { file: other, document: asObject(readJson(path, other.shownAs, "Use an undamaged copy.") as Json) };
     };
