@@ -10,7 +10,7 @@ export interface CommandHarnessOptions extends ProgramOptions {
    * The program and its arguments, which no shell reads. The prompt takes the place of a `{prompt}` argument, or else
    * comes last. A function is called once for each turn, and places the prompt itself.
    */
-  command: string[] | ((turn: Turn & { workspace: string }) => string[]);
+  command: string[] | ((turn: Turn & { input: unknown; workspace: string }) => string[]);
   /** Gives the prompt on standard input instead. */
   stdin?: boolean;
   /** Changes to the providers `openai`, `anthropic`, `gemini` and `deepseek`, and others by any name. */
@@ -64,7 +64,7 @@ export function commandHarness(options: CommandHarnessOptions): ProgramHarness {
 function launch({ command, stdin }: CommandHarnessOptions, session: Session, turn: Turn): Launch {
   const { prompt } = turn;
   const listed = Array.isArray(command);
-  const words = listed ? command : command({ ...turn, workspace: session.workspace });
+  const words = listed ? command : command({ ...turn, input: session.input, workspace: session.workspace });
   if (!isCommand(words)) throw configError("commandHarness's command function must return a list of strings.");
   const script = scriptIndex(words);
   const placed = words.map((word, index) => {

@@ -22,6 +22,11 @@ describe("the prompt", () => {
     expect(await run({ command: ["sh", "-c", "cat"] })).toBeUndefined();
   });
 
+  test("can be built from the case's input", async () => {
+    const context = createContext({ prompt: "", input: { id: "7" } });
+    expect(await run({ command: ({ input }) => ["echo", input.id] }, context)).toBe("7");
+  });
+
   test("is never taken for a path", async () => {
     const context = createContext({ prompt: "./notes.txt", files: { "notes.txt": "" } });
     expect(await run({ command: (turn) => ["echo", turn.prompt] }, context)).toBe("./notes.txt");
@@ -81,6 +86,13 @@ describe("the environment", () => {
     expect([url.href, headers.get("api-key")]).toEqual(["http://127.0.0.1:3/v1/chat", "real-local-key"]);
   });
 
+  test("a secret in env is declared, and npm does not look for updates", async () => {
+    const context = createContext();
+    const command = ["sh", "-c", "npm config get update-notifier"];
+    expect(await run({ command, env: { SHOP_TOKEN: "shop-secret", SHOP: "open" } }, context)).toBe("false");
+    expect(context.seen.secrets).toEqual(["shop-secret"]);
+  });
+
   test("has a fresh home and temp folder in each run", async () => {
     const context = createContext();
     const command = ["sh", "-c", 'find ~ "$TMPDIR" -type f | wc -l; touch ~/a "$TMPDIR/b"'];
@@ -112,6 +124,11 @@ describe("failures", () => {
   test("a program that ignores the key in its environment is told so", async () => {
     const command = ["sh", "-c", 'curl -qsf "$OPENAI_BASE_URL/models"'];
     await expect(run({ command })).rejects.toThrow("must send the key that it finds in its environment");
+  });
+
+  test("a script saved with CRLF names the cause", async () => {
+    const context = createContext({ files: { "agent.sh": "#!/bin/sh\r\necho hi\r\n" } });
+    await expect(run({ command: ["./agent.sh"] }, context)).rejects.toThrow("or that line ends in CRLF");
   });
 
   test("endless output is refused", async () => {

@@ -20,6 +20,10 @@ export interface ProcessSpec {
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
 /** How long to wait for output that a process outside the tree still holds open. */
 const DRAIN_MS = 2000;
+const START_FAULTS: Record<string, string> = {
+  E2BIG: "its arguments are too long. Give a long prompt on stdin, or as a file.",
+  ENOENT: "the interpreter on its #! line is missing, or that line ends in CRLF.",
+};
 const POSIX = process.platform !== "win32";
 
 /** Runs a program to its end. Whatever it started ends with it, also when the run is aborted or this process dies. */
@@ -55,10 +59,7 @@ async function start({ command: [file, ...args], cwd, env, stdin }: ProcessSpec)
     if (child.pid === undefined) await once(child, "spawn");
     return child;
   } catch (error) {
-    const tooLong = (error as NodeJS.ErrnoException).code === "E2BIG";
-    const reason = tooLong
-      ? "its arguments are too long. Give a long prompt on stdin, or as a file."
-      : messageOf(error);
+    const reason = START_FAULTS[(error as NodeJS.ErrnoException).code!] ?? messageOf(error);
     throw configError(`${file} cannot start: ${reason}`, { cause: error });
   }
 }

@@ -11,6 +11,8 @@ import type { Outcome } from "./types.ts";
 
 export const SANDBOX_CONFINEMENT = "bubblewrap: writes only to its own folders, network only to the gateway";
 
+const MAX_SOCKET_PATH = 107;
+
 export interface Sandbox {
   wrap(command: string[]): string[];
   /** Throws if the sandbox could not be made, in which case the program never started. */
@@ -28,6 +30,9 @@ export async function openSandbox(gateway: Gateway, folder: string, writable: st
     );
   }
   const socket = join(folder, "gateway");
+  if (Buffer.byteLength(socket) > MAX_SOCKET_PATH) {
+    throw configError(`The sandbox's socket, ${socket}, has too long a path. Set TMPDIR to a shorter one.`);
+  }
   const server = createServer({ allowHalfOpen: true }, (connection) => gateway.accept(connection));
   await withNetwork(null, () => once(server.listen(socket), "listening"));
 

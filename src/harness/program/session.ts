@@ -12,17 +12,21 @@ import { runProcess } from "./run-process.ts";
 import { openSandbox, type Sandbox, SANDBOX_CONFINEMENT } from "./sandbox.ts";
 import type { Outcome, Program, ProgramOptions, Session } from "./types.ts";
 
+const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i;
 const SHOWN_OUTPUT = 4000;
 
 /** Runs a program once for each turn of the prompt, behind a gateway of its own, and returns its last answer. */
 export async function runSession(
   program: Program,
   options: ProgramOptions,
-  { prompt, workspace, signal, runtime }: HarnessContext<unknown, string | string[]>,
+  { prompt, input, workspace, signal, runtime }: HarnessContext<unknown, string | string[]>,
 ): Promise<string | undefined> {
   const prompts = [prompt ?? ""].flat();
   if (prompts.length > 1 && program.oneTurnOnly) {
     throw configError(`${program.name} takes one prompt, and this case has ${prompts.length}. ${program.oneTurnOnly}`);
+  }
+  for (const [name, value] of Object.entries(options.env ?? {})) {
+    if (typeof value === "string" && SECRET_NAME.test(name)) runtime.secret(value);
   }
   const routes = resolveProviders(program.providers, { ...process.env, ...options.env }, runtime);
   const { folder, home, temp } = makeFolders(runtime);
@@ -38,6 +42,7 @@ export async function runSession(
     const session: Session = {
       workspace,
       home,
+      input,
       runtime,
       token: gateway.token,
       baseURLs: Object.fromEntries([...routes].map(([name, { path }]) => [name, `http://${gateway.address}${path}`])),

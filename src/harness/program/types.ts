@@ -25,6 +25,7 @@ export interface Provider {
 export interface Session {
   workspace: string;
   home: string;
+  input: unknown;
   runtime: HarnessRuntime;
   /** The program's API key. */
   token: string;

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { messageOf } from "../../shared/errors.ts";
+import { requireLazily } from "../../shared/lazy.ts";
 import { withNetwork } from "../context.ts";
 import type { Network } from "../types.ts";
 import { carriesToken, hideKey, mayUseProxy, PROXY_CHALLENGE, swapToken } from "./credentials.ts";
@@ -35,6 +36,7 @@ export class Gateway {
   constructor(network: GatewayNetwork, upstreams = new Map<string, Upstream>()) {
     this.#network = network;
     this.#upstreams = upstreams;
+    const { createServer } = requireLazily<typeof import("node:http")>("node:http");
     // An idle connection stays open: closing it would race with a client's next request after a slow tool.
     this.#server = createServer({ keepAliveTimeout: 0 }, (request, response) => void this.#answer(request, response))
       .on("connect", (request, socket, head) => this.#connect(request, socket, head))

@@ -1,9 +1,9 @@
-import { STATUS_CODES } from "node:http";
 import { connect } from "node:net";
 import type { Duplex } from "node:stream";
 import { withNetwork } from "../context.ts";
 import type { Network } from "../types.ts";
 
+const REASONS = { 400: "Bad Request", 403: "Forbidden", 407: "Proxy Authentication Required", 502: "Bad Gateway" };
 export const TUNNEL_OPEN = "HTTP/1.1 200 Connection Established\r\n\r\n";
 
 /** Answers a CONNECT to `target`, which is `host:port`. */
@@ -25,6 +25,6 @@ export function openTunnel(network: Pick<Network, "mayConnect">, target: string,
   });
 }
 
-export function endTunnel(client: Duplex, status: number, headers = ""): void {
-  client.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}content-length: 0\r\nconnection: close\r\n\r\n`);
+export function endTunnel(client: Duplex, status: keyof typeof REASONS, headers = ""): void {
+  client.end(`HTTP/1.1 ${status} ${REASONS[status]}\r\n${headers}content-length: 0\r\nconnection: close\r\n\r\n`);
 }
