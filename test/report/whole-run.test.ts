@@ -57,3 +57,10 @@ test.runIf(process.platform === "linux")("retread report --open hands the page t
   expect(exitCode).toBe(0);
   await expect.poll(() => project.read("opened"), { timeout: 30_000 }).toContain(project.path(".retread/report.html"));
 });
+
+test("a reply cannot colour its own text in a coloured diff", async () => {
+  const project = unrulyProject();
+  const { all } = await project.spawn(project.vitestBin, ["run"], { NO_COLOR: undefined, FORCE_COLOR: "1" });
+  expect(all).toContain("\x1b[31m");
+  expect(all).not.toContain("\x1b[31mred");
+});
