@@ -54,15 +54,15 @@ export function addSecret(value: string): void {
 }
 
 /** Declares the values of the secret environment variables that are set now. */
-export function addEnvironmentSecrets(): void {
-  environmentRead = true;
-  for (const name of Object.keys(process.env)) {
+export function addEnvironmentSecrets(env: Record<string, string | undefined> = process.env): void {
+  environmentRead ||= env === process.env;
+  for (const name of Object.keys(env)) {
     let secret = secretVariables.get(name);
     if (secret === undefined) {
       secret = SECRET_VARIABLE.test(name) && !DESCRIBES_A_SECRET.test(name);
       secretVariables.set(name, secret);
     }
-    const value = secret ? process.env[name]?.trim() : undefined;
+    const value = secret ? env[name]?.trim() : undefined;
     if (value && !/^\/[\w./-]*\.(?:json|pem|key)$/.test(value)) addSecret(value);
   }
 }

@@ -82,6 +82,8 @@ export class Execution {
       this.trajectory.prices = spec.settings.prices;
       return;
     }
+    // A reply may hold the workspace's path although the harness never asked for it.
+    if (log || this.traffic.cassette?.text.includes("{{retread:workspace")) this.workspace.open();
     const start = performance.now();
     let answer: string | undefined;
     try {

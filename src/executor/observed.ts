@@ -1,5 +1,6 @@
 import type { Cassette } from "../cassette/types.ts";
 import { digest } from "../shared/digest.ts";
+import { readText } from "../shared/files.ts";
 import { canonicalJson } from "../shared/json.ts";
 import type { Execution } from "./execution.ts";
 import type { Observed } from "./types.ts";
@@ -50,6 +51,16 @@ export function observedOf(
         canonicalJson,
       ),
     ),
-    sample: digest(recorded.length > 0 ? recorded.map((exchange) => exchange.digest).join() : replies()),
+    sample: digest(
+      recorded.length > 0
+        ? recorded.map((exchange) => exchange.digest).join()
+        : (execution && fixedSample(execution)) || replies(),
+    ),
   };
+}
+
+/** A log, or a script of plain replies, is the same sample however far the run came. */
+function fixedSample({ plan: { log, script, spec } }: Execution): string | undefined {
+  if (log) return digest(readText(log).replaceAll("\r\n", "\n"));
+  return [spec.options.script].flat().some((reply) => typeof reply === "function") ? undefined : script;
 }

@@ -6,6 +6,9 @@ import type { Network, WireRequest } from "../types.ts";
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MOST_REDIRECTS = 20;
 
+/** A request's signal follows its caller's only while the request lives, so the signal keeps it alive. */
+const requestsOf = new WeakMap<AbortSignal, Input[]>();
+
 type Input = Parameters<typeof fetch>[0];
 
 /** Takes the place of `fetch` for good, so that a client that is built at import time keeps hold of it. */
@@ -19,7 +22,8 @@ export async function interceptedFetch(input: Input, init?: RequestInit): Promis
     !(input instanceof Request) && typeof init?.body === "string" && init.method?.toUpperCase() === "POST";
   if (!isPlain) {
     const request = new Request(input, init);
-    return follow(network, { ...(await toWireRequest(request)), dispatcher: init?.dispatcher }, request.redirect);
+    const wire = await toWireRequest(request, input);
+    return follow(network, { ...wire, dispatcher: init?.dispatcher }, request.redirect);
   }
   // Building a `Request` costs more than all the rest of a replayed call.
   const headers =
@@ -29,8 +33,10 @@ export async function interceptedFetch(input: Input, init?: RequestInit): Promis
   return follow(network, { method: "POST", url, headers, body: body as string, signal, dispatcher }, redirect);
 }
 
-export async function toWireRequest(request: Request): Promise<WireRequest> {
+/** `source` is what `request` was made from. */
+export async function toWireRequest(request: Request, source: Input): Promise<WireRequest> {
   const { method, headers, signal } = request;
+  requestsOf.set(signal, [request, source]);
   const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
   return { method, url: new URL(request.url), headers, body, signal };
 }

@@ -1,5 +1,4 @@
-import http from "node:http";
-import https from "node:https";
+import type { RequestOptions } from "node:http";
 import { syncBuiltinESMExports } from "node:module";
 import { requireLazily } from "../../shared/lazy.ts";
 import { currentNetwork } from "../context.ts";
@@ -7,8 +6,9 @@ import { toWireRequest } from "./fetch.ts";
 
 type Send = (...args: unknown[]) => unknown;
 
-const SLOTS = [http, https].flatMap((module) =>
-  ["request", "get"].map((name) => ({ module: module as unknown as Record<string, Send>, name })),
+// Importing `node:http` reads all its exports, which on Node 24 loads the whole of `fetch`.
+const SLOTS = ["node:http", "node:https"].flatMap((id) =>
+  ["request", "get"].map((name) => ({ module: requireLazily<Record<string, Send>>(id), name })),
 );
 
 /** Routes `node:http` and `node:https` clients through msw, which is loaded only when one of them is used. */
@@ -40,7 +40,7 @@ export function installNodeHttp(): void {
 /** Neither is an exchange that a cassette can hold. The socket guard decides whether an upgrade may connect. */
 function isSocketOrUpgrade(args: unknown[]): boolean {
   return args.some((options) => {
-    const { socketPath, headers, method } = (options ?? {}) as http.RequestOptions;
+    const { socketPath, headers, method } = (options ?? {}) as RequestOptions;
     return (
       Boolean(socketPath) ||
       method === "CONNECT" ||
@@ -59,7 +59,7 @@ function listen(): void {
     handle.all("*", async ({ request }) => {
       const network = currentNetwork();
       return network
-        ? network.send(await toWireRequest(request.clone())).catch(() => Response.error())
+        ? network.send(await toWireRequest(request.clone(), request)).catch(() => Response.error())
         : Response.error();
     }),
   ).listen();

@@ -1,7 +1,8 @@
-import { STATUS_CODES } from "node:http";
 import type { Reply } from "../../cassette/types.ts";
+import { requireLazily } from "../../shared/lazy.ts";
 import { TextResponse } from "./text-response.ts";
 
+const { STATUS_CODES } = requireLazily<typeof import("node:http")>("node:http");
 const utf8 = new TextEncoder();
 const NO_BODY = new Set([204, 205, 304]);
 
