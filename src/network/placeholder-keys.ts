@@ -32,8 +32,9 @@ export function supplyPlaceholderKeys(): void {
     if (process.env[name] === "") delete process.env[name];
     Object.defineProperty(defaults, name, {
       get: () => (currentNetwork()?.paid && KEY_VARIABLES.some(isSet) ? undefined : PLACEHOLDER_KEY),
-      set: (value: string) =>
-        void Object.defineProperty(process.env, name, { value, configurable: true, enumerable: true, writable: true }),
+      set(value: string) {
+        Object.defineProperty(process.env, name, { value, configurable: true, enumerable: true, writable: true });
+      },
     });
   }
   Object.setPrototypeOf(process.env, defaults);

@@ -78,9 +78,8 @@ test("a secret split across the events of an unknown protocol is removed", async
   await run(
     "record",
     async () =>
-      void (await (
-        await fetch(`${world.url}/api/chat`, { method: "POST", body: '{"model":"m","messages":[]}' })
-      ).text()),
+      (await (await fetch(`${world.url}/api/chat`, { method: "POST", body: '{"model":"m","messages":[]}' })).text())
+        .length > 0,
   );
   expect(text()).toContain(REDACTED);
   expect(text()).not.toMatch(/0123456789|abcdefgh/);

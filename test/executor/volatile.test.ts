@@ -140,7 +140,7 @@ test.for([
   ["a list in another order", ["a.txt b.txt", "b.txt a.txt"]],
 ])("%s that differs between two runs does not replay", async ([, results]) => {
   const { run, exists, root } = createCase({ script: [calls("weather"), "Done."] });
-  const left = [...results];
+  const left = results.slice();
   const { message, failureClass } = await run("record", () => toolLoop({ weather: () => left.shift() }));
   expect(failureClass).toBe("divergence");
   expect(message).toContain("This recording does not replay: the tool weather gave another result");

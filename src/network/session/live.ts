@@ -15,7 +15,7 @@ export class LiveCalls {
   /** How long at least one live model call was under way. */
   modelMs = 0;
   readonly #began = performance.now();
-  readonly #underWay = new Map<Call, AbortController>();
+  readonly #underWay = new Map<Call, { controller: AbortController; signal: AbortSignal }>();
   readonly #tick: () => number;
   readonly #onFault: (call: Call, error: RetreadError) => void;
   #modelBusyUntil = 0;
@@ -62,7 +62,7 @@ export class LiveCalls {
 
   /** Stops the calls that nobody waited for. */
   stop(isOver: (call: Call) => boolean, reason: () => Error): void {
-    for (const [call, controller] of this.#underWay) {
+    for (const [call, { controller }] of this.#underWay) {
       if (!isOver(call)) continue;
       call.unfinished = true;
       controller.abort(reason());
@@ -83,13 +83,14 @@ export class LiveCalls {
 
   #track(call: Call, wire: WireRequest): AbortSignal {
     const controller = new AbortController();
-    this.#underWay.set(call, controller);
-    return wire.signal ? AbortSignal.any([controller.signal, wire.signal]) : controller.signal;
+    const signal = wire.signal ? AbortSignal.any([controller.signal, wire.signal]) : controller.signal;
+    this.#underWay.set(call, { controller, signal });
+    return signal;
   }
 
   #capture(call: Call, response: Promise<Response>, signal: AbortSignal, onEnd?: () => void): Promise<Response> {
     const start = performance.now();
-    const controller = this.#underWay.get(call)!;
+    const { controller } = this.#underWay.get(call)!;
     return capture(call, response, {
       signal,
       stop: () => controller.abort(),

@@ -45,6 +45,8 @@ export class Session {
   readonly #onRefusal: (error: RetreadError) => void;
   readonly #ended = new Set<Side>();
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
+  /** A request's signal is only weakly held by its caller's, so it would be collected with the abort still to come. */
+  readonly #signals = new Set<WireRequest["signal"]>();
   #misses: Misses | undefined;
   #time = 0;
   #hasDiverged = false;
@@ -174,6 +176,7 @@ export class Session {
 
   async #send(wire: WireRequest, caller: Caller): Promise<Response> {
     wire.signal?.throwIfAborted();
+    this.#signals.add(wire.signal);
     let call: Call | undefined;
     try {
       const described = await describeCall(wire, this.#parser);
