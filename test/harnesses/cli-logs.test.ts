@@ -63,7 +63,7 @@ test.each(CLIS)(
       import { expect } from "vitest";
       import { benchCase } from "vitest-retread";
       import { ${adapter} } from "vitest-retread/harnesses";
-      const options = { harness: ${adapter}({ bin: ${binOf(name)}, ${options} }), prompt: "Do it", workspaceTemplate: "template", volatile: [/"nickname":"[^"]*"/] };
+      const options = { harness: ${adapter}({ bin: ${binOf(name)}, ${options} }), prompt: "Do it", workspaceTemplate: "template" };
       ${cases}`,
       );
     writeCases(`
