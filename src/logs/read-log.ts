@@ -7,9 +7,10 @@ import { readAtif } from "./formats/atif.ts";
 import { readChatMessages } from "./formats/chat-messages.ts";
 import { isClaudeCodeRecord, readClaudeCode } from "./formats/claude-code.ts";
 import { isCodexRecord, readCodex } from "./formats/codex.ts";
-import { isDshHeader, newestSessionIn, readDsh } from "./formats/dsh.ts";
+import { isDshHeader, readDsh } from "./formats/dsh.ts";
 import { isPiHeader, readPi } from "./formats/pi.ts";
 import { LogFile } from "./log-file.ts";
+import { logFileAt } from "./log-path.ts";
 import type { Log } from "./types.ts";
 
 const LINE_FORMATS = [
@@ -26,11 +27,12 @@ const MAX_DEPTH = 200;
 
 /** The file at `path`, or the newest log in a dsh session's folder. */
 export function openLog(path: string, shownAs: string): LogFile {
-  const file = new LogFile(path, shownAs);
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return file;
-  const session = newestSessionIn(path);
-  if (!session) throw file.error("this is a folder with no dsh session in it. Name the log file itself.");
-  return new LogFile(session, join(shownAs, basename(session)));
+  const found = logFileAt(path);
+  const file = new LogFile(found, found === path ? shownAs : join(shownAs, basename(found)));
+  if (statSync(found, { throwIfNoEntry: false })?.isDirectory()) {
+    throw file.error("this is a folder with no dsh session in it. Name the log file itself.");
+  }
+  return file;
 }
 
 export function isCassette(file: LogFile): boolean {

@@ -89,6 +89,8 @@ const caseFile = `
   rerun("missing-log", "chat", {}, { replay: { log: "logs/nope.jsonl" } });
   benchCase("analysis", { replay }, ({ trajectory }) => expect(trajectory).toCallTool("write", { path: "/old/work/ticket.txt" }));
   benchCase("analysis-fails", { replay }, ({ trajectory }) => expect(trajectory).toCallTool("delete"));
+  benchCase("folder", { replay: { log: "logs" } });
+  benchCase("no-session", { replay: { log: "." } });
   benchCase("torn", { replay: { log: "logs/torn.jsonl" } });`;
 
 test("a log is checked as it stands, or served to a harness in any protocol", async () => {
@@ -113,6 +115,7 @@ test("a log is checked as it stands, or served to a harness in any protocol", as
       .toMatchObject({ status: "passed", trials: [{ log: "replayed", ...spent }] });
   }
   expect(cases.analysis, output).toMatchObject({ status: "passed", trials: [{ log: "analysis", ...spent }] });
+  expect(cases.folder).toMatchObject({ status: "passed", trials: [spent] });
   expect(cases.torn.trials[0].notes.join()).toContain("is torn, and was left out");
   for (const [id, failureClass, message] of [
     ["result", "divergence", /at step 2: the result of open differs from the log\.\n- .*queue 7\n\+ .*queue 8/],
@@ -121,6 +124,7 @@ test("a log is checked as it stands, or served to a harness in any protocol", as
     ["model", "divergence", /written by the model "deepseek-v4-flash", but the harness asked for "gpt-5"/],
     ["early", "divergence", /never asked for 1 step of evals\/logs\/session\.jsonl, from step 3/],
     ["missing-log", "bad-configuration", /evals\/logs\/nope\.jsonl, which does not exist/],
+    ["no-session", "bad-configuration", /this is a folder with no dsh session in it/],
     ["analysis-fails", "failed-check", /delete/],
   ]) {
     expect

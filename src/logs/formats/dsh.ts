@@ -1,5 +1,4 @@
-import { readdirSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { asCount, asText } from "../../protocols/fields.ts";
 import type { JsonObject } from "../../shared/json.ts";
@@ -10,16 +9,6 @@ import { readDshSession } from "./dsh-session.ts";
 
 export function isDshHeader(record: JsonObject): boolean {
   return record.type === "session" && "createdAt" in record;
-}
-
-/** dsh keeps the older file when it moves a session to a newer format. */
-export function newestSessionIn(folder: string): string | undefined {
-  const found = readdirSync(folder).flatMap((name) => {
-    const match = /^session(?:\.v(\d+))?\.jsonl(?:\.zstd)?$/.exec(name);
-    return match ? [{ name, version: Number(match[1] ?? 0) }] : [];
-  });
-  const newest = found.sort((a, b) => b.version - a.version)[0];
-  return newest && join(folder, newest.name);
 }
 
 /** Reads a dsh session with those of its sub-agents. */
