@@ -56,7 +56,7 @@ export function addSecret(value: string): void {
 /** Declares the values of the secret environment variables that are set now. */
 export function addEnvironmentSecrets(env: Record<string, string | undefined> = process.env): void {
   environmentRead ||= env === process.env;
-  for (const name of Object.keys(env)) {
+  for (const name of Object.getOwnPropertyNames(env)) {
     let secret = secretVariables.get(name);
     if (secret === undefined) {
       secret = SECRET_VARIABLE.test(name) && !DESCRIBES_A_SECRET.test(name);

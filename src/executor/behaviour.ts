@@ -33,10 +33,16 @@ export function behaviourOf(
   });
   const digests = new Map<string, string[]>();
   for (const [name, value] of files) digests.set(name, [...(digests.get(name) ?? []), value].sort());
+  const toolCalls = steps.flatMap(({ agent, toolCalls: calls }) =>
+    calls.map(({ name, args, status }) => ({ agent, name, args, status })),
+  );
+  // One look at all the calls together shows whether any holds a volatile value. A declared pattern may need each text alone.
+  const allCalls = JSON.stringify(toolCalls);
+  const isStable = execution.volatile.declared.length === 0 && stable(allCalls) === allCalls;
   return {
-    toolCalls: steps.flatMap(({ agent, toolCalls }) =>
-      toolCalls.map(({ name, args, status }) => ({ agent, name, args: mapStrings(args, stable), status })),
-    ),
+    toolCalls: isStable
+      ? (JSON.parse(allCalls) as typeof toolCalls)
+      : toolCalls.map((call) => ({ ...call, args: mapStrings(call.args, stable) })),
     finalResponse: maskPlaces(stable(trajectory.finalResponse), places.answer),
     files: Object.fromEntries(
       [...digests].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, values]) => [name, values.join(" ")]),

@@ -112,5 +112,6 @@ export function applyDelta(delta: RequestDelta, base: Exchange | undefined, hist
       history = history.concat(earlier.slice(first, last + 1));
     }
   }
-  return { ...body, ...delta.set, [historyKey]: history };
+  body[historyKey] = history;
+  return delta.set ? { ...body, ...delta.set } : body;
 }

@@ -41,10 +41,18 @@ function jsonText({ json, indent, newline }: Partial<StoredReply>): string {
 
 export function loadReply(stored: StoredReply): Reply {
   const { status, headers, end, gates, json, stream, base64, text } = stored;
-  const reply: Reply = { status, headers, end, gates, frames: text === undefined ? [] : [text] };
-  if (json !== undefined) return { ...reply, frames: [jsonText(stored)], shortcut: { json } };
-  if (stream) return { ...reply, frames: unpackFrames(stream), shortcut: { events: condense(stream) } };
-  return base64 === undefined ? reply : { ...reply, bytes: Buffer.from(base64, "base64") };
+  const whole = json === undefined ? text : jsonText(stored);
+  const frames = stream ? unpackFrames(stream) : whole === undefined ? [] : [whole];
+  const shortcut = stream ? { events: condense(stream) } : json === undefined ? undefined : { json };
+  return {
+    status,
+    headers,
+    end,
+    gates,
+    frames,
+    shortcut,
+    bytes: base64 === undefined ? undefined : Buffer.from(base64, "base64"),
+  };
 }
 
 /** Binds a reply to the model that gave it and to whether that was a script, so that none can be edited unnoticed. */

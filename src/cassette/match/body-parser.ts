@@ -36,7 +36,8 @@ export class BodyParser {
       const added = parseExactly(`[${text.slice(head.length + 1, end)}]`) as Json[] | undefined;
       const history = body[historyKey];
       if (!added?.length || !Array.isArray(history)) continue;
-      const grown = { ...body, [historyKey]: history.concat(added) };
+      const grown = { ...body };
+      grown[historyKey] = history.concat(added);
       this.#recent.splice(index, 1);
       this.#recent.push({ head: text.slice(0, end), tail, body: grown });
       return grown;

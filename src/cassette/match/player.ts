@@ -74,7 +74,11 @@ export class Player {
       reply = rewriteReply(reply, protocol, renamings.toCurrent);
       decoded = protocol && decodeReply(protocol, reply);
     }
-    Object.assign(call, { source: "cassette", exchange, reply, decoded, timing: exchange.timing });
+    call.source = "cassette";
+    call.exchange = exchange;
+    call.reply = reply;
+    call.decoded = decoded;
+    call.timing = exchange.timing;
     return reply;
   }
 }

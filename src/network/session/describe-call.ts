@@ -5,6 +5,7 @@ import { BODY_BYTES } from "../../cassette/limits.ts";
 import { type BodyParser, parseExactly } from "../../cassette/match/body-parser.ts";
 import type { Call, SeenRequest } from "../../cassette/types.ts";
 import { findProtocol, fitsProtocol, looksLikeModelCall } from "../../protocols/index.ts";
+import type { Protocol } from "../../protocols/types.ts";
 import { digest } from "../../shared/digest.ts";
 import { configError } from "../../shared/errors.ts";
 import { isObject, type Json } from "../../shared/json.ts";
@@ -16,50 +17,49 @@ const PROVIDER_PATH =
 
 export type Described = Pick<Call, "kind" | "protocol" | "request" | "head">;
 
+type Content = Pick<SeenRequest, "encoding" | "body">;
+
 /** Reads a request into the form in which it is stored and compared, and notes its credentials as secrets. */
-export async function describeCall(wire: WireRequest, parser: BodyParser): Promise<Described> {
-  const { method, url, headers } = wire;
-  if ((wire.body?.length ?? 0) > BODY_BYTES) {
+export function describeCall(wire: WireRequest, parser: BodyParser): Described | Promise<Described> {
+  const { method, url, headers, body } = wire;
+  if (!body?.length) return describe(wire, {}, findProtocol(method, url.pathname));
+  if (body.length > BODY_BYTES) {
     throw configError(
       `The body of ${method} ${url.pathname} is over the limit of ${BODY_BYTES / 2 ** 20} MiB. If the host is your own, list it in allowHosts.`,
     );
   }
-  let protocol = findProtocol(method, url.pathname);
-  const content = await readBody(wire, (text) =>
-    protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text),
-  );
-  const json = content.encoding ? undefined : content.body;
-  if (protocol && method === "POST" && !fitsProtocol(protocol, json)) protocol = undefined;
+  const protocol = findProtocol(method, url.pathname);
+  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding"));
+  const text = typeof content === "string" ? content : textOf(content);
+  const json = text === undefined ? undefined : protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text);
+  if (json !== undefined) return describe(wire, { body: json }, protocol);
+  return readOther(content, text, headers.get("content-type") ?? "").then((other) => describe(wire, other, protocol));
+}
 
+function describe(
+  { method, url, headers }: WireRequest,
+  { encoding, body }: Content,
+  byPath: Protocol | undefined,
+): Described {
+  const json = encoding ? undefined : body;
+  const protocol = byPath && (method !== "POST" || fitsProtocol(byPath, json)) ? byPath : undefined;
   const kind =
     protocol || looksLikeModelCall(url, json) ? "model" : PROVIDER_PATH.test(url.pathname) ? "provider" : "http";
   noteHeaderCredentials(headers, protocol !== undefined);
   if (kind === "http") noteBodyCredentials(json);
-  const query = url.search ? readParameters(url.searchParams, kind !== "http") : {};
-  const request = {
-    method,
-    url: url.origin + url.pathname,
-    query: Object.keys(query).length > 0 ? query : undefined,
-    ...content,
-  };
+  const parameters = url.search ? readParameters(url.searchParams, kind !== "http") : undefined;
+  const query = parameters && Object.keys(parameters).length > 0 ? parameters : undefined;
+  const request = { method, url: url.origin + url.pathname, query, encoding, body };
   return { kind, protocol, request, head: protocol?.readRequest(url, isObject(json) ? json : {}) };
 }
 
-async function readBody(
-  { body, headers }: WireRequest,
-  parse: (text: string) => Json | undefined,
-): Promise<Pick<SeenRequest, "encoding" | "body">> {
-  if (!body?.length) return {};
-  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding"));
-  const type = headers.get("content-type") ?? "";
+/** A body that is not JSON. */
+async function readOther(content: string | Uint8Array, text: string | undefined, type: string): Promise<Content> {
   if (/^multipart\/form-data/i.test(type)) {
     const form = await new Response(content, { headers: { "content-type": type } }).formData().catch(() => undefined);
     if (form) return { encoding: "multipart", body: await Promise.all([...form].map(readPart)) };
   }
-  const text = typeof content === "string" ? content : textOf(content);
   if (text === undefined) return { encoding: "binary", body: summarise(content as Uint8Array) };
-  const json = parse(text);
-  if (json !== undefined) return { body: json };
   return /x-www-form-urlencoded/i.test(type)
     ? { encoding: "form", body: readParameters(new URLSearchParams(text)) }
     : { encoding: "text", body: text };

@@ -111,8 +111,8 @@ export class Session {
   }
 
   /** Adds a request to the run. */
-  begin(described: Described, { agent, judge }: Caller): Call {
-    const call = { ...described, agent, judge, startedAt: this.tick() };
+  begin({ kind, protocol, request, head }: Described, { agent, judge }: Caller): Call {
+    const call = { kind, protocol, request, head, agent, judge, startedAt: this.tick() };
     dropFields(call.request.body, this.#plan.rules.dropFields ?? []);
     this.calls.push(call);
     return call;
