@@ -60,7 +60,7 @@ export function observedOf(
 }
 
 /** A log, or a script of plain replies, is the same sample however far the run came. */
-function fixedSample({ plan: { log, script, spec } }: Execution): string | undefined {
-  if (log) return digest(readText(log).replaceAll("\r\n", "\n"));
+function fixedSample({ plan: { log, script, spec }, trajectory }: Execution): string | undefined {
+  if (log && trajectory) return digest(readText(log).replaceAll("\r\n", "\n"));
   return [spec.options.script].flat().some((reply) => typeof reply === "function") ? undefined : script;
 }

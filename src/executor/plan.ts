@@ -4,6 +4,7 @@ import { readCassette } from "../cassette/format/read-cassette.ts";
 import { cassettePath } from "../cassette/path.ts";
 import type { MatchRules } from "../cassette/rules.ts";
 import type { Cassette } from "../cassette/types.ts";
+import { logFileAt } from "../logs/log-path.ts";
 import type { SessionPlan } from "../network/session/plan.ts";
 import { digest } from "../shared/digest.ts";
 import { configError } from "../shared/errors.ts";
@@ -41,7 +42,7 @@ export function planTrial(spec: TrialSpec): TrialPlan {
     caseDir,
     cassettePath: cassettePath(settings.cassettesDir, { id, trial, variant: spec.recordingOf ?? spec.variant }),
     template: options.workspaceTemplate === undefined ? undefined : resolve(caseDir, options.workspaceTemplate),
-    log: options.replay && resolve(caseDir, options.replay.log),
+    log: options.replay && logFileAt(resolve(caseDir, options.replay.log)),
     script:
       options.script &&
       digest(
