@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
-import { brotliCompressSync, gzipSync } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import { execa } from "execa";
 import fc from "fast-check";
 import { fetch as undiciFetch, ProxyAgent } from "undici";
@@ -37,7 +37,7 @@ test("a model call goes to the provider's URL with the real key in place of the 
   const headers = { "x-note": gateway.token, "x-kept": "yes" };
   await call("/openai/v1/chat/completions?a=1", { method: "POST", body: '{"é":1}', headers });
   expect(sent[0].url.href).toBe(`${PROVIDER}/v1/chat/completions?a=1`);
-  expect(sent[0].body).toBe('{"é":1}');
+  expect(String(sent[0].body)).toBe('{"é":1}');
   expect(Object.fromEntries(sent[0].headers)).toMatchObject({ authorization: "Bearer real-$&-key", "x-kept": "yes" });
   expect(JSON.stringify([...sent[0].headers])).not.toContain(gateway.token);
   expect(sent[0].headers.has("host")).toBe(false);
@@ -102,16 +102,10 @@ test("clients that send their model calls through the proxy reach the same route
   expect(sent.map((request) => request.url.href)).toEqual([`${PROVIDER}/v1/models`, `${PROVIDER}/v1/models`]);
 });
 
-test("compressed bodies are decompressed, and bytes stay bytes", async () => {
+test("a body keeps its bytes and its encoding", async () => {
   const { sent, call } = open();
-  const post = (encoding, body) => call("/openai", { method: "POST", body, headers: { "content-encoding": encoding } });
-  await post("gzip", gzipSync("one"));
-  await post("br", brotliCompressSync("two"));
-  await post("zstd", Buffer.from("28b52ffd20052900007468726565", "hex"));
-  await post("identity", Buffer.from([255, 0]));
-  expect(sent.map(({ body }) => body)).toEqual(["one", "two", "three", Buffer.from([255, 0])]);
-  expect(sent[0].headers.has("content-encoding")).toBe(false);
-  expect(await (await post("lzma", "x")).text()).toContain("content-encoding, lzma, is unknown");
+  await call("/openai", { method: "POST", body: gzipSync("one"), headers: { "content-encoding": "gzip" } });
+  expect([sent[0].body, sent[0].headers.get("content-encoding")]).toEqual([gzipSync("one"), "gzip"]);
 });
 
 test("a stream reaches the program as it comes, and hanging up aborts the call", async () => {

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { addEnvironmentSecrets } from "../../cassette/redact.ts";
 import { proxyVariables } from "../../network/gateway/credentials.ts";
 import { Gateway } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
@@ -12,7 +13,6 @@ import { runProcess } from "./run-process.ts";
 import { openSandbox, type Sandbox, SANDBOX_CONFINEMENT } from "./sandbox.ts";
 import type { Outcome, Program, ProgramOptions, Session } from "./types.ts";
 
-const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i;
 const SHOWN_OUTPUT = 4000;
 
 /** Runs a program once for each turn of the prompt, behind a gateway of its own, and returns its last answer. */
@@ -25,9 +25,7 @@ export async function runSession(
   if (prompts.length > 1 && program.oneTurnOnly) {
     throw configError(`${program.name} takes one prompt, and this case has ${prompts.length}. ${program.oneTurnOnly}`);
   }
-  for (const [name, value] of Object.entries(options.env ?? {})) {
-    if (typeof value === "string" && SECRET_NAME.test(name)) runtime.secret(value);
-  }
+  addEnvironmentSecrets(options.env ?? {});
   const routes = resolveProviders(program.providers, { ...process.env, ...options.env }, runtime);
   const { folder, home, temp } = makeFolders(runtime);
   const gateway = new Gateway(runtime.network(), routes);

@@ -1,24 +1,12 @@
-import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { brotliDecompressSync, unzipSync } from "node:zlib";
-import { requireLazily } from "../../shared/lazy.ts";
 import type { WireRequest } from "../types.ts";
 
-/** Headers that describe one connection, or a body as it travelled on it. */
+/** Headers that describe one connection. */
 const HOP_HEADER =
-  /^(connection|content-encoding|content-length|expect|host|http2-settings|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
+  /^(connection|content-length|expect|host|http2-settings|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
 
 const MAX_BODY_BYTES = 256 * 2 ** 20;
-const limit = { maxOutputLength: MAX_BODY_BYTES };
-
-const DECODERS: Record<string, (body: Buffer) => Uint8Array> = {
-  identity: (body) => body,
-  gzip: (body) => unzipSync(body, limit),
-  deflate: (body) => unzipSync(body, limit),
-  br: (body) => brotliDecompressSync(body, limit),
-  zstd: (body) => requireLazily<typeof import("fzstd")>("fzstd").decompress(body),
-};
 
 export async function readRequest(incoming: IncomingMessage, url: URL, signal: AbortSignal): Promise<WireRequest> {
   const headers = new Headers();
@@ -37,17 +25,14 @@ async function readBody(incoming: IncomingMessage): Promise<WireRequest["body"]>
     if (size <= MAX_BODY_BYTES) chunks.push(chunk);
   }
   if (size > MAX_BODY_BYTES) throw new Error("The request's body is over the limit of 256 MiB.");
-  if (size === 0) return undefined;
-  const encoding = incoming.headers["content-encoding"]?.toLowerCase() ?? "identity";
-  if (!Object.hasOwn(DECODERS, encoding)) throw new Error(`The request's content-encoding, ${encoding}, is unknown.`);
-  const body = Buffer.from(DECODERS[encoding]!(Buffer.concat(chunks)));
-  return isUtf8(body) ? body.toString() : body;
+  return size > 0 ? Buffer.concat(chunks) : undefined;
 }
 
 /** Passes a reply on as it arrives. */
 export async function writeResponse(reply: Response, response: ServerResponse): Promise<void> {
   response.sendDate = false;
-  response.writeHead(reply.status, [...reply.headers].filter(([name]) => !HOP_HEADER.test(name)).flat());
+  const headers = [...reply.headers].filter(([name]) => !HOP_HEADER.test(name) && name !== "content-encoding");
+  response.writeHead(reply.status, headers.flat());
   if (!reply.body) return void response.end();
   response.flushHeaders();
   await pipeline(reply.body, response);
