@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import { buffer, text as readText } from "node:stream/consumers";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { http as handle, HttpResponse, passthrough } from "msw";
+import { setupServer } from "msw/node";
 import { fetch as undiciFetch } from "undici";
 import { describe, expect, test } from "vitest";
 import { takeStrayRefusals } from "../../src/network/outside.ts";
@@ -75,6 +76,16 @@ test("a multipart body matches by its parts", async () => {
   const { roundTrip, run } = createCase();
   await roundTrip(upload("one"), [server]);
   expect((await run("replay", upload("two"))).message).toContain("in [0].content");
+});
+
+test("a compressed request is compared by what it says", async () => {
+  const server = await startServer((_request, response) => response.end());
+  const send = (encoding, body) => () =>
+    fetch(server.url, { method: "POST", headers: { "content-encoding": encoding }, body }).then(() => "");
+  const { run } = createCase();
+  await run("record", send("zstd", Buffer.from("28b52ffd20052900007468726565", "hex")));
+  expect((await run("replay", send("gzip", gzipSync("three")))).status).toBe("passed");
+  expect((await run("replay", send("br", brotliCompressSync("four")))).message).toContain("+ four");
 });
 
 test("integers too long for a JavaScript number are compared exactly", async () => {
@@ -234,4 +245,22 @@ test("an SDK finds a placeholder key, and a .env loader still finds the variable
   process.env.MISTRAL_API_KEY = "real";
   expect({ ...process.env }.MISTRAL_API_KEY).toBe("real");
   delete process.env.MISTRAL_API_KEY;
+});
+
+test("a user's own msw server answers first, and the rest is recorded once, also after it has closed", async () => {
+  let served = 0;
+  const respond = (_request, response) => response.end(`real ${++served}`);
+  const ask = async (url) => {
+    const viaNode = await readText(await nodeRequest(url, { method: "POST" }, "x"));
+    return `${viaNode}, ${await (await fetch(url, { method: "POST" })).text()}`;
+  };
+  const own = setupServer(handle.post("*/mine", () => HttpResponse.text("mine")));
+  own.listen({ onUnhandledRequest: "bypass" });
+  try {
+    const both = async (url) => `${await ask(`${url}/mine`)}, ${await ask(url)}`;
+    expect(await replayedAnswer(respond, both)).toBe("mine, mine, real 1, real 2");
+  } finally {
+    own.close();
+  }
+  expect(await replayedAnswer(respond, ask)).toBe("real 3, real 4");
 });

@@ -6,24 +6,29 @@ import { toWireRequest } from "./fetch.ts";
 
 type Send = (...args: unknown[]) => unknown;
 
+/** The agent that msw gives a request. It passes through by way of the agent that the request had. */
+interface MockAgent {
+  customAgent?: MockAgent;
+  onRequest?: unknown;
+}
+
 // Importing `node:http` reads all its exports, which on Node 24 loads the whole of `fetch`.
 const SLOTS = ["node:http", "node:https"].flatMap((id) =>
   ["request", "get"].map((name) => ({ module: requireLazily<Record<string, Send>>(id), name })),
 );
 
-/** Routes `node:http` and `node:https` clients through msw, which is loaded only when one of them is used. */
+/** Routes `node:http` and `node:https` clients through msw's interceptor, which is loaded only when one is used. */
 export function installNodeHttp(): void {
   const read = (): Send[] => SLOTS.map(({ module, name }) => module[name]!);
   const write = (functions: Send[]): void => {
     SLOTS.forEach(({ module, name }, index) => (module[name] = functions[index]!));
-    syncBuiltinESMExports();
   };
   const originals = read();
   let intercepted: Send[] | undefined;
 
   const loadMsw = (): Send[] => {
     const installed = read();
-    write(originals);
+    write(originals.map(behindUsersMsw));
     listen();
     const patched = read();
     write(installed);
@@ -35,6 +40,18 @@ export function installNodeHttp(): void {
       return (intercepted ??= loadMsw())[index]!(...args);
     }),
   );
+  syncBuiltinESMExports();
+}
+
+/** A user's own msw server answers first, as it does for `fetch`, and what it passes through comes here. */
+function behindUsersMsw(send: Send): Send {
+  return (url, options, callback) => {
+    const { agent: own } = options as { agent: MockAgent };
+    const users = own.customAgent;
+    if (!users?.onRequest) return send(url, options, callback);
+    [own.customAgent, users.customAgent] = [users.customAgent, own];
+    return send(url, { ...(options as RequestOptions), agent: users }, callback);
+  };
 }
 
 /** Neither is an exchange that a cassette can hold. The socket guard decides whether an upgrade may connect. */
@@ -50,18 +67,19 @@ function isSocketOrUpgrade(args: unknown[]): boolean {
 }
 
 function listen(): void {
-  const { http: handle } = requireLazily<typeof import("msw")>("msw");
-  const { setupServer } = requireLazily<typeof import("msw/node")>("msw/node");
-  const untouched = ["fetch", "WebSocket"].map(
-    (name) => [name, Object.getOwnPropertyDescriptor(globalThis, name)] as const,
+  const { ClientRequestInterceptor } = requireLazily<typeof import("@mswjs/interceptors/ClientRequest")>(
+    "@mswjs/interceptors/ClientRequest",
   );
-  setupServer(
-    handle.all("*", async ({ request }) => {
-      const network = currentNetwork();
-      return network
-        ? network.send(await toWireRequest(request.clone(), request)).catch(() => Response.error())
-        : Response.error();
-    }),
-  ).listen();
-  for (const [name, descriptor] of untouched) if (descriptor) Object.defineProperty(globalThis, name, descriptor);
+  // `apply` would share one interceptor with a user's own msw server, which disposes of it on `close`.
+  class OwnInterceptor extends ClientRequestInterceptor {
+    constructor() {
+      super();
+      this.setup();
+    }
+  }
+  new OwnInterceptor().on("request", async ({ request, controller }) => {
+    const network = currentNetwork();
+    const response = await network?.send(await toWireRequest(request.clone(), request)).catch(() => undefined);
+    controller.respondWith(response ?? Response.error());
+  });
 }

@@ -9,6 +9,7 @@ import type { Protocol } from "../../protocols/types.ts";
 import { digest } from "../../shared/digest.ts";
 import { configError } from "../../shared/errors.ts";
 import { isObject, type Json } from "../../shared/json.ts";
+import { requireLazily } from "../../shared/lazy.ts";
 import type { WireRequest } from "../types.ts";
 
 /** A provider's calls that bring no reply from a model. They cost money too, so they follow the model's mode. */
@@ -29,7 +30,7 @@ export function describeCall(wire: WireRequest, parser: BodyParser): Described |
     );
   }
   const protocol = findProtocol(method, url.pathname);
-  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding"));
+  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding")?.toLowerCase());
   const text = typeof content === "string" ? content : textOf(content);
   const json = text === undefined ? undefined : protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text);
   if (json !== undefined) return describe(wire, { body: json }, protocol);
@@ -65,7 +66,8 @@ async function readOther(content: string | Uint8Array, text: string | undefined,
     : { encoding: "text", body: text };
 }
 
-function decompress(body: Uint8Array, encoding: string | null): Uint8Array {
+function decompress(body: Uint8Array, encoding: string | undefined): Uint8Array {
+  if (encoding === "zstd") return requireLazily<typeof import("fzstd")>("fzstd").decompress(body);
   if (encoding === "gzip" || encoding === "deflate") return unzipSync(body, { maxOutputLength: BODY_BYTES });
   return encoding === "br" ? brotliDecompressSync(body, { maxOutputLength: BODY_BYTES }) : body;
 }
