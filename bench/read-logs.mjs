@@ -103,7 +103,7 @@ const READ = `
   const { toolCalls, usage } = await readTrajectory(process.argv[1]);
   const { user, system } = process.cpuUsage(before);
   const answered = toolCalls.filter((call) => call.result).length;
-  console.log(JSON.stringify([(user + system) / 1000, answered, usage.outputTokens, process.resourceUsage().maxRSS / 1024]));`;
+  console.log(JSON.stringify([(user + system) / 1000, answered, usage.outputTokens]));`;
 
 function measure(path, { head, step, tail = "", pack = (part) => Buffer.from(part) }, megabytes) {
   const parts = [pack(head)];
@@ -114,23 +114,19 @@ function measure(path, { head, step, tail = "", pack = (part) => Buffer.from(par
     parts.push(pack(part));
   }
   writeFileSync(path, Buffer.concat([...parts, Buffer.from(tail)]));
-  const [ms, calls, tokens, memory] = JSON.parse(
-    execFileSync(process.execPath, ["--input-type=module", "-e", READ, path]),
-  );
+  const [ms, calls, tokens] = JSON.parse(execFileSync(process.execPath, ["--input-type=module", "-e", READ, path]));
   if (calls !== steps || tokens !== steps) throw new Error(`Read ${calls} calls and ${tokens} tokens of ${steps}.`);
-  return { ms, memory };
+  return ms;
 }
 
 const folder = mkdtempSync(join(tmpdir(), "retread-bench-"));
 try {
-  console.log(
-    `| Format | ${SIZES.map((size) => `${size} MB`).join(" | ")} | Cost per MB, 100 against 25 | Peak memory |`,
-  );
+  console.log(`| Format | ${SIZES.map((size) => `${size} MB`).join(" | ")} | Cost per MB, 100 against 25 |`);
   for (const [name, format] of Object.entries(FORMATS)) {
     const runs = SIZES.map((size) => measure(join(folder, "log"), format, size));
-    const growth = runs.at(-1).ms / SIZES.at(-1) / (runs[0].ms / SIZES[0]);
-    const times = runs.map(({ ms }) => `${(ms / 1000).toFixed(2)} s`).join(" | ");
-    console.log(`| ${name} | ${times} | ${growth.toFixed(2)} | ${Math.round(runs.at(-1).memory)} MB |`);
+    const growth = runs.at(-1) / SIZES.at(-1) / (runs[0] / SIZES[0]);
+    const times = runs.map((ms) => `${(ms / 1000).toFixed(2)} s`).join(" | ");
+    console.log(`| ${name} | ${times} | ${growth.toFixed(2)} |`);
     if (growth > 1.5) process.exitCode = 1;
   }
 } finally {

@@ -6,6 +6,7 @@ import OpenAI from "openai";
 
 const CUSTOMER = "7d444840-9dc0-4e1c-b245-5ffdce74fad2";
 const iso = () => new Date().toISOString();
+const cursor = () => `Q+/Z${randomBytes(21).toString("base64").replaceAll("/", "+")}`;
 const define = (name, description) => ({
   type: "function",
   function: { name, description, parameters: { type: "object", required: [] } },
@@ -36,7 +37,7 @@ export async function run({ prompt, workspace, signal }) {
       return `Wrote ${path}`;
     },
     run_tests: () => "ℹ tests 3\nℹ pass 3\nℹ duration_ms 41.52",
-    trace: () => `trace ${randomBytes(16).toString("hex")} on worker-3, cursor ${randomBytes(24).toString("base64")}`,
+    trace: () => `trace ${randomBytes(16).toString("hex")} on worker-3, cursor ${cursor()}`,
     async weather() {
       const query = { method: "POST", body: JSON.stringify({ days: 1 }) };
       const response = await fetch(`${process.env.WORLD_URL}/weather?city=OSL`, query);
