@@ -1,20 +1,30 @@
 import { count } from "../src/shared/text.ts";
-import { anything, check, checkFields, oneOf, text, textOrRegExp } from "./support/arguments.ts";
+import type { ToolCall } from "../src/trajectory/types.ts";
+import { anything, check, checkFields, Misuse, oneOf, text, textOrRegExp } from "./support/arguments.ts";
 import { byAgent, callsOf, listCalls, showCallAndResult } from "./support/calls.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
 import { absentAgent, unreadSteps, unsettledCalls } from "./support/doubts.ts";
 import { nearest, wanted } from "./support/expected-call.ts";
-import { paragraphs, section } from "./support/show.ts";
+import { field, isRecord } from "./support/pattern.ts";
+import { paragraphs, section, show } from "./support/show.ts";
 import { rangeOf } from "./support/times.ts";
 
-export const toCallTool = defineMatcher("toCallTool", (trajectory, name, args, options = {}) => {
+const OPTIONS = { times: anything, result: anything, status: oneOf("ok", "error"), agent: text };
+
+export const toCallTool = defineMatcher("toCallTool", (trajectory, name, args, given) => {
+  const options = given ?? {};
   check("the tool's name", name, textOrRegExp);
-  checkFields("the options", options, { times: anything, result: anything, status: oneOf("ok", "error"), agent: text });
+  checkFields("the options", options, OPTIONS);
   const { result, status, agent } = options;
   const range = rangeOf(options.times);
   const want = wanted({ name, args, result });
 
   const calls = callsOf(trajectory, agent);
+  if (!given)
+    refuseOptionsAsArgs(
+      args,
+      calls.filter((call) => want.isNamed(call)),
+    );
   const alike = calls.filter((call) => want.fits(call));
   const matching = alike.filter((call) => !status || call.status === status);
   const unsettled = alike.filter((call) => status && call.status === "answered");
@@ -40,3 +50,14 @@ export const toCallTool = defineMatcher("toCallTool", (trajectory, name, args, o
     },
   };
 });
+
+/** Taken as arguments, options would match no call, and so pass under `.not`. */
+function refuseOptionsAsArgs(args: unknown, calls: ToolCall[]): void {
+  if (!isRecord(args) || !Object.keys(args).every((key) => key === "args" || key in OPTIONS)) return;
+  const key = "times" in args ? "times" : isRecord(args.args) ? "args" : undefined;
+  if (!key || calls.some((call) => field(call.args, key) !== undefined)) return;
+  throw new Misuse(
+    `${show(args)} stands where the tool's arguments go, and no call has an argument "${key}". ` +
+      "Write toCallTool(name, args, options), with undefined for any arguments, or {} for no options.",
+  );
+}

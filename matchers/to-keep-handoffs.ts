@@ -1,4 +1,5 @@
 import { isObject, tryParseJson } from "../src/shared/json.ts";
+import { percent } from "../src/shared/percent.ts";
 import { count } from "../src/shared/text.ts";
 import { type Assignment, assignmentsOf } from "../src/trajectory/team.ts";
 import { handoffLoss, isId } from "../src/verify/handoff-loss.ts";
@@ -124,8 +125,4 @@ function mentions(text: string, part: string): boolean {
 
 function showLost(id: string): string {
   return `${show(id)} was lost`;
-}
-
-function percent(fraction: number): string {
-  return `${Number((fraction * 100).toFixed(1))}%`;
 }

@@ -102,8 +102,10 @@ export interface AgentMatchers<R> {
    */
   toCallTool(name: Name, args?: unknown, options?: CallToolOptions): R;
   /** These calls were made in this order. Others may come between them. */
+  toCallToolsInOrder(...names: Name[]): R;
   toCallToolsInOrder(calls: readonly ExpectedCall[], options?: AgentOption): R;
   /** No tool but these was called. An empty list allows none. */
+  toOnlyCallTools(...names: Name[]): R;
   toOnlyCallTools(names: readonly Name[], options?: AgentOption): R;
   /** No tool result was an error. The harness must be able to tell: see `isToolError` and `tool()`. */
   toHaveNoToolErrors(options?: AgentOption & { except?: readonly Name[] }): R;
@@ -113,6 +115,7 @@ export interface AgentMatchers<R> {
    * @example
    * expect(trajectory).toMatchTrajectory(["search", { name: "book", args: { seat: "4A" } }], { mode: "superset" });
    */
+  toMatchTrajectory(reference: Reference, mode: MatchTrajectoryOptions["mode"]): R;
   toMatchTrajectory(reference: Reference, options?: MatchTrajectoryOptions): R;
   /** No agent made a call, or a cycle of calls, with the same results more than `maxRepeats` (2) times in a row. */
   toMakeProgress(options?: { maxRepeats?: number; ignoreResults?: boolean }): R;
@@ -130,8 +133,10 @@ export interface AgentMatchers<R> {
   /** A workspace file at this path or glob was added or changed, and contains this text or matches this pattern. */
   toWriteFile(path: Name, content?: unknown): R;
   /** Every workspace file that was added, changed or deleted matches these globs. An empty list allows no change. */
+  toChangeOnly(...globs: string[]): R;
   toChangeOnly(globs: string | readonly string[]): R;
   /** A tool made an HTTP request to this URL or path. `*` stands for any text, and a query matches in part. */
+  toMakeRequest(request: MakeRequestOptions & { url: Name }): R;
   toMakeRequest(url: Name, options?: MakeRequestOptions): R;
   /** A sub-agent of this name, or of any name, was started. */
   toDelegateTo(agent?: Name, options?: DelegateOptions): R;

@@ -1,22 +1,20 @@
-// A scripted model for the three roles. Its second increment has a real bug: it stops turning the arguments into
-// numbers, which breaks `sum`. QA runs the real program, and reports what it printed.
-const sum = "sum: (numbers) => numbers.reduce((total, number) => total + number),";
-const median = `median(numbers) {
-    const sorted = numbers.toSorted((a, b) => a - b);
-    const middle = (sorted.length - 1) / 2;
-    return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
-  },`;
-const program = (statistics: string[], numbers: string) => `const [name, ...words] = process.argv.slice(2);
-const statistics = {
+// A scripted model for the three roles. Its second increment has a real bug: it puts all the numbers on one line,
+// which breaks `sum`. QA runs the real program, and reports what it printed.
+const sum = "sum) awk '{ total += $1 } END { print total }' ;;";
+const median =
+  "median) sort -n | awk '{ n[NR] = $1 } END { print (n[int((NR + 1) / 2)] + n[int(NR / 2) + 1]) / 2 }' ;;";
+const program = (statistics: string[], numbers: string) => `name=$1
+shift
+printf '%s\\n' "${numbers}" | case $name in
   ${statistics.join("\n  ")}
-};
-console.log(String(statistics[name](${numbers})));
+  *) exit 1 ;;
+esac
 `;
 
 export const programs = {
-  sumOnly: program([sum], "words.map(Number)"),
-  buggy: program([sum, median], "words"),
-  right: program([sum, median], "words.map(Number)"),
+  sumOnly: program([sum], "$@"),
+  buggy: program([sum, median], "$*"),
+  right: program([sum, median], "$@"),
 };
 
 const examples = { sum: { args: "sum 1 2 3", prints: "6" }, median: { args: "median 10 9 100", prints: "10" } };
@@ -35,7 +33,7 @@ export function scriptedTeam({ shell, write }: Tools) {
   return ({ turns }: Request) => {
     const prompt = turns.find(({ role }) => role === "user")?.text ?? "";
     const results = turns.filter(({ role }) => role === "tool").map(({ result }) => String(result).trim());
-    const probe = Object.values(examples).map(({ args }) => shell(`node stats.mjs ${args} 2>/dev/null || echo none`));
+    const probe = Object.values(examples).map(({ args }) => shell(`sh stats.sh ${args} 2>/dev/null || echo none`));
 
     if (prompt.startsWith("You are the Planner")) {
       if (results.length === 0) return { toolCalls: probe.slice(0, 1) };
@@ -59,6 +57,6 @@ export function scriptedTeam({ shell, write }: Tools) {
     const withMedian = prompt.includes("rolled back") ? programs.right : programs.buggy;
     const source = prompt.includes("Add median") ? withMedian : programs.sumOnly;
     if (results.length === 0) return { toolCalls: probe.slice(0, 1) };
-    return results.length === 1 ? { toolCalls: [write("stats.mjs", source)] } : "Done, and everything works.";
+    return results.length === 1 ? { toolCalls: [write("stats.sh", source)] } : "Done, and everything works.";
   };
 }

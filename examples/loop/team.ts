@@ -5,7 +5,7 @@ import { scriptedTeam } from "./script.ts";
 export const specification = readFileSync(new URL("SPEC.md", import.meta.url), "utf8");
 
 export const hiddenTests = {
-  command: ["node", "--test"],
+  command: ["node", "hidden.test.mjs"],
   files: "../../fixtures/stats-hidden",
   score: "tests" as const,
 };
@@ -13,7 +13,7 @@ export const hiddenTests = {
 export const options = {
   harness: coder,
   iterations: 3,
-  checks: { name: "sum", command: ["node", "stats.mjs", "sum", "2", "3"], stdout: /^5$/ },
+  checks: { name: "sum", command: ["sh", "stats.sh", "sum", "2", "3"], stdout: /^5$/ },
 };
 
 export const script = scriptedTeam({

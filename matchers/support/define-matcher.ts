@@ -1,11 +1,12 @@
-import { plainText } from "../../src/shared/plain-text.ts";
 import { configError, RetreadError } from "../../src/shared/errors.ts";
 import { isObject } from "../../src/shared/json.ts";
+import { plainText } from "../../src/shared/plain-text.ts";
+import { count } from "../../src/shared/text.ts";
 import { agentsOf } from "../../src/trajectory/create-trajectory.ts";
 import type { Trajectory } from "../../src/trajectory/types.ts";
-import type { AgentMatchers } from "../types.ts";
 import { Misuse } from "./arguments.ts";
 import { show } from "./show.ts";
+import { type Arguments, type MatcherName, MOST_ARGUMENTS, SHORTHANDS } from "./signatures.ts";
 
 /** What a matcher found. */
 export interface Finding {
@@ -25,14 +26,18 @@ export type Matcher = (
 ) => { pass: boolean; message(): string };
 
 /** Makes a matcher for any `expect`. Misuse and doubt are thrown, so that `.not` cannot turn them into a pass. */
-export function defineMatcher<Key extends keyof AgentMatchers<void>>(
+export function defineMatcher<Key extends MatcherName>(
   name: Key,
-  find: (trajectory: Trajectory, ...args: Parameters<AgentMatchers<void>[Key]>) => Finding,
+  find: (trajectory: Trajectory, ...args: Arguments[Key]) => Finding,
 ): Matcher {
-  return function (received, ...args) {
+  return function (received, ...given) {
     let finding: Finding;
     try {
-      finding = find(asTrajectory(received), ...(args as Parameters<AgentMatchers<void>[Key]>));
+      const args = SHORTHANDS[name]?.(given) ?? given;
+      const most = MOST_ARGUMENTS[name];
+      if (args.length > most)
+        throw new Misuse(`it takes ${count(most, "argument")}, so ${show(args[most])} has no use.`);
+      finding = find(asTrajectory(received), ...(args as Arguments[Key]));
     } catch (error) {
       throw error instanceof Misuse ? configError(`${name}: ${error.message}`) : error;
     }
@@ -48,7 +53,16 @@ export function isTrajectory(value: unknown): value is Trajectory {
 }
 
 function asTrajectory(received: unknown): Trajectory {
-  if (isTrajectory(received)) return received.agents ? received : { ...received, agents: agentsOf(received.steps) };
-  const fix = received instanceof Promise ? "Await it first." : "Write expect(trajectory).";
-  throw new Misuse(`the value in expect() must be a Trajectory, but it is ${show(received)}. ${fix}`);
+  if (!isTrajectory(received)) {
+    const fix = received instanceof Promise ? "Await it first." : "Write expect(trajectory).";
+    throw new Misuse(`the value in expect() must be a Trajectory, but it is ${show(received)}. ${fix}`);
+  }
+  const { steps, toolCalls } = received;
+  const inSteps = steps.reduce((sum, step) => sum + step.toolCalls.length, 0);
+  if (inSteps !== toolCalls.length) {
+    throw new Misuse(
+      `the trajectory lists ${count(toolCalls.length, "tool call")}, and its steps hold ${inSteps}. Put each call in its step too.`,
+    );
+  }
+  return received.agents ? received : { ...received, agents: agentsOf(steps) };
 }

@@ -1,6 +1,5 @@
-import { codeCell, table } from "../report/markdown-text.ts";
+import { codeCell, fenced, table } from "../shared/markdown-text.ts";
 import { shorten } from "../shared/text.ts";
-import { fenced } from "../verify/excerpt.ts";
 import type { Verdict } from "../verify/types.ts";
 import type { Plan } from "./deliverables.ts";
 import { isGap, isUrgent, type Item } from "./evidence.ts";

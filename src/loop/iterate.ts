@@ -1,4 +1,6 @@
-import { excerpt, fenced } from "../verify/excerpt.ts";
+import { fenced } from "../shared/markdown-text.ts";
+import { shorten } from "../shared/text.ts";
+import { excerpt } from "../verify/excerpt.ts";
 import { archiveIteration } from "./archive.ts";
 import { LoopStopped } from "./budget.ts";
 import { askFor, callHarness, freshCopy, prepare } from "./call-role.ts";
@@ -101,6 +103,10 @@ async function assess(loop: Loop, current: Current, plan: Plan): Promise<void> {
   const evidence = withReport(withChecks(state.evidence, verdicts, candidate), plan, report, candidate);
   const gaps = evidence.filter(isGap).length;
   const counts = `${evidence.length - gaps} verified, ${gaps} open`;
+  for (const { id, status, evidence: why } of report?.observations ?? []) {
+    if (status === "withdrawn" && known.has(id) && !evidence.some((item) => item.id === id))
+      contain(`QA withdrew the criterion ${id}: ${shorten(why, 200)}`);
+  }
   if (report?.complete && gaps > 0) contain("QA called the work complete, but the evidence has gaps.");
   loop.commit("qa", `Iteration ${iteration}: ${report ? counts : "no valid report"}`);
   loop.say(`  evidence: ${counts}`);

@@ -1,5 +1,6 @@
 import { count } from "../shared/text.ts";
-import { excerpt, fenced } from "../verify/excerpt.ts";
+import { fenced } from "../shared/markdown-text.ts";
+import { excerpt } from "../verify/excerpt.ts";
 import type { Role, RoleOptions } from "./types.ts";
 
 /** Where a role finds its notes, inside its folder. */

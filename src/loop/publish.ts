@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Repository } from "./repository.ts";
 
@@ -26,10 +26,19 @@ export function publish(repository: Repository, { workspace, staging, from, to }
   for (const [path, status] of ours) {
     if (status === "D" || (status === "A" && isTaken(workspace, path))) continue;
     mkdirSync(dirname(join(workspace, path)), { recursive: true });
+    if (status === "M") keepPermissions(join(workspace, path), join(staging, path));
     renameSync(join(staging, path), join(workspace, path));
   }
   rmSync(staging, { recursive: true });
   return repository.snapshot(workspace, to);
+}
+
+/** git knows only whether a file is executable, and a private file must stay private. */
+function keepPermissions(old: string, replacement: string): void {
+  const stats = lstatSync(replacement);
+  if (!stats.isFile()) return;
+  const readWrite = lstatSync(old).mode & 0o666;
+  chmodSync(replacement, stats.mode & 0o100 ? readWrite | ((readWrite & 0o444) >> 2) : readWrite);
 }
 
 function remove(workspace: string, path: string): void {

@@ -87,6 +87,15 @@ export class Repository {
     return new Map([...listing.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => [path, status]));
   }
 
+  /** The tree `base`, with each file that differs between `from` and `to` as `to` has it. */
+  overlay(base: string, from: string, to: string): string {
+    const listing = this.#git(["diff-tree", "-r", "-z", from, to]);
+    const input = listing.replace(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]+\0)/g, "$1 $2\t$3");
+    this.#git(["read-tree", base]);
+    this.#git(["update-index", "-z", "--index-info"], { input });
+    return this.#git(["write-tree"]).trim();
+  }
+
   patch(from: string, to: string): string {
     return this.#git(["diff-tree", "--patch", from, to]);
   }

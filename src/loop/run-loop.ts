@@ -84,6 +84,7 @@ function exchangeWithUser(loop: Loop): boolean {
   if (state.published === state.tree) return false;
   const paths = [...repository.changes(state.tree, state.published).keys()];
   loop.say(`Keeping your own version of ${paths.slice(0, 5).join(", ")}${paths.length > 5 ? ", and more" : ""}`);
+  state.original = repository.overlay(state.original, state.tree, state.published);
   loop.commit("user", "Take in changes made outside the loop", state.published);
   state.verified = { commit: state.commit, tree: state.tree, evidence: state.evidence };
   return true;

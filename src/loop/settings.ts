@@ -1,7 +1,7 @@
-import { isAbsolute, normalize } from "node:path";
 import { z } from "zod";
 import { configError } from "../shared/errors.ts";
 import { checkName, compiledSchema } from "../verify/compiled.ts";
+import { isSubpath } from "../verify/hidden-files.ts";
 import { checkOptions, functionSchema, harnessSchema } from "../verify/options.ts";
 import type { Check, LoopOptions } from "./types.ts";
 
@@ -23,10 +23,7 @@ export type LoopSettings = Omit<LoopOptions, "checks"> & typeof DEFAULTS & { che
 const text = z.string().trim().min(1);
 const limit = z.union([z.int().positive(), z.literal(Infinity)], "Expected a whole number above 0, or Infinity");
 const check = compiledSchema.omit({ enforce: true });
-const inside = text.refine(
-  (path) => !isAbsolute(path) && !/^\.\.?([\\/]|$)/.test(normalize(path)),
-  "Expected a subfolder",
-);
+const inside = text.refine(isSubpath, "Expected a subfolder");
 const role = z
   .strictObject({ harness: harnessSchema, skills: z.array(text), prompt: z.union([text, functionSchema]) })
   .partial();

@@ -17,7 +17,7 @@ const stateSchema = z.object({
   /** The last commit of the history, and its tree: the artifact. */
   commit: objectId,
   tree: objectId,
-  /** The tree that the loop started from. */
+  /** The tree that the loop started from, with the user's later changes. */
   original: objectId,
   /** The tree that the user's folder held when the loop last looked. */
   published: objectId,

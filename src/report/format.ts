@@ -1,12 +1,7 @@
 import type { Estimate, Summary } from "../results/types.ts";
 import { count } from "../shared/text.ts";
 
-/** A share from 0 to 1. Only all and none read as 100% and 0%. */
-export function percent(share: number): string {
-  if (share > 0.999 && share < 1) return ">99.9%";
-  if (share > 0 && share < 0.001) return "<0.1%";
-  return `${Number((share * 100).toFixed(1))}%`;
-}
+export { percent } from "../shared/percent.ts";
 
 export function score(value: number): string {
   return value.toFixed(2);

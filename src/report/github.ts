@@ -2,9 +2,9 @@ import { appendFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { caseName } from "../results/case-name.ts";
 import type { Report } from "../results/types.ts";
+import { plainLine, plainText } from "../shared/plain-text.ts";
 import { shorten } from "../shared/text.ts";
 import { headline, noteworthy } from "./case-facts.ts";
-import { plainLine, plainText } from "../shared/plain-text.ts";
 
 /** GitHub shows ten annotations of each level for a step. */
 const MOST_ANNOTATIONS = 10;

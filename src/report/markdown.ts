@@ -1,9 +1,10 @@
 import { caseName } from "../results/case-name.ts";
 import type { CaseResult, Report } from "../results/types.ts";
+import { codeBlock, codeCell, codeSpan, table } from "../shared/markdown-text.ts";
 import { count, integer, shorten } from "../shared/text.ts";
 import { headline, marksOf, noteworthy, urgency } from "./case-facts.ts";
-import { percent, runError, score, withInterval } from "./format.ts";
-import { codeBlock, codeCell, codeSpan, table } from "./markdown-text.ts";
+import { percent } from "../shared/percent.ts";
+import { runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
 

@@ -1,6 +1,7 @@
 import { count, integer } from "../shared/text.ts";
 import { marksOf } from "./case-facts.ts";
-import { percent, score, withInterval } from "./format.ts";
+import { percent } from "../shared/percent.ts";
+import { score, withInterval } from "./format.ts";
 import type { StoredReport } from "./stored-report.ts";
 
 /** "3 passed, 1 failed", without the zeros. */

@@ -1,9 +1,10 @@
 import { caseName } from "../results/case-name.ts";
+import { plainLine } from "../shared/plain-text.ts";
 import { count, shorten } from "../shared/text.ts";
 import { firstReason, headline, marksOf, noteworthy } from "./case-facts.ts";
-import { firstLine, percent, runError, score, withInterval } from "./format.ts";
+import { percent } from "../shared/percent.ts";
+import { firstLine, runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
-import { plainLine } from "../shared/plain-text.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
 import type { StoredCase, StoredReport } from "./stored-report.ts";
 

@@ -1,6 +1,6 @@
+import { plainLine, plainText } from "../shared/plain-text.ts";
 import { count, integer, shorten } from "../shared/text.ts";
 import type { Agent, Step, ToolCall, Trajectory, Usage } from "../trajectory/types.ts";
-import { plainLine, plainText } from "../shared/plain-text.ts";
 
 const MOST_LINES = 12;
 const MOST_COLUMNS = 240;

@@ -1,7 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
-import { configError, messageOf } from "../shared/errors.ts";
+import { messageOf } from "../shared/errors.ts";
 import { count } from "../shared/text.ts";
+import { checkKeys } from "./check-keys.ts";
 import { isId, select, type Selector } from "./handoff-loss.ts";
 import { type ResultSchema, type Validation, validatorOf } from "./result-schema.ts";
 
@@ -44,8 +45,7 @@ export function collectResults<T = unknown>(
   schema?: ResultSchema<T>,
   options: CollectOptions = {},
 ): Collected<T> {
-  const unknown = Object.keys(options).find((key) => key !== "expected" && key !== "id");
-  if (unknown) throw configError(`collectResults has no option "${unknown}". It takes \`expected\` and \`id\`.`);
+  checkKeys("collectResults", options, ["expected", "id"]);
   const validate = validatorOf(schema);
   // oxlint-disable-next-line typescript/unbound-method -- `compare` is a getter that returns a bound function.
   const { compare } = new Intl.Collator("en", { numeric: true });

@@ -13,7 +13,7 @@ import { type HiddenFiles, hiddenSources, layHiddenFiles } from "./hidden-files.
 import { checkOptions, functionSchema, verifyOptionsSchema } from "./options.ts";
 import { runOf } from "./run-link.ts";
 import { type ProgramRun, runProgram } from "./run-program.ts";
-import { testShare } from "./test-share.ts";
+import { hasBrokenFile, testShare } from "./test-share.ts";
 import type { Verdict } from "./types.ts";
 
 export interface CompiledOptions extends VerifyOptions {
@@ -110,7 +110,10 @@ function grade(run: ProgramRun, options: CompiledOptions): Pick<Verdict, "outcom
   // A run that failed although every counted test passed was cut short, so its count proves nothing.
   if (fault && score === 1 && grader === "tests") return { outcome: "fail", score: 0, reason };
   if (minScore === undefined) return { outcome: fault ? "fail" : "pass", score, reason };
-  const otherFault = faultOf(run, { ...options, exitCode: run.exitCode });
+  const uncounted = fault && grader === "tests" && hasBrokenFile(run.output);
+  const otherFault =
+    faultOf(run, { ...options, exitCode: run.exitCode }) ??
+    (uncounted ? "a test file did not load, so its tests are missing from the score." : undefined);
   const scored = `scored ${Number(score.toFixed(3))}, and a pass needs ${minScore}.`;
   return { outcome: !otherFault && score >= minScore ? "pass" : "fail", score, reason: otherFault ?? scored };
 }

@@ -12,10 +12,3 @@ export function excerpt(text: string, maxLines: number): string {
   if (extra > 0) lines.splice(Math.floor(maxLines / 2), extra, `[${count(extra, "line")} left out]`);
   return lines.map((line) => shorten(line, LINE_CHARS)).join("\n");
 }
-
-/** `text` as a Markdown code block that nothing in it can close. */
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
-}

@@ -1,6 +1,8 @@
 import { configError } from "../shared/errors.ts";
 import { canonicalJson, isObject } from "../shared/json.ts";
+import { percent } from "../shared/percent.ts";
 import { shorten } from "../shared/text.ts";
+import { checkKeys } from "./check-keys.ts";
 
 /** Results with ids: a list of objects, or values by id. A bare string or number in a list is its own id. */
 export type Results = readonly unknown[] | ReadonlyMap<string | number, unknown> | Readonly<Record<string, unknown>>;
@@ -40,6 +42,7 @@ export interface HandoffLoss {
  * const { lost, keptShare } = handoffLoss(collected.results, JSON.parse(trajectory.finalResponse));
  */
 export function handoffLoss(produced: Results, reported: Results, options: HandoffOptions = {}): HandoffLoss {
+  checkKeys("handoffLoss", options, ["id", "value"]);
   const before = byId(produced, "produced", options);
   const after = byId(reported, "reported", options);
   if (before.size === 0)
@@ -60,7 +63,7 @@ export function handoffLoss(produced: Results, reported: Results, options: Hando
   const faults = Object.entries({ lost, altered, invented, duplicated })
     .filter(([, list]) => list.length > 0)
     .map(([word, list]) => `${list.length} ${word}`);
-  const heading = `${kept} of ${before.size} kept (${(keptShare * 100).toFixed(1)}%)`;
+  const heading = `${kept} of ${before.size} kept (${percent(keptShare)})`;
   const summary = faults.length > 0 ? `${heading}: ${faults.join(", ")}` : heading;
   return { produced: before.size, kept, keptShare, lost, altered, invented, duplicated, summary };
 }
@@ -93,6 +96,9 @@ function byId(results: Results, side: string, options: HandoffOptions): Map<stri
 
 function entriesOf(results: Results, side: string, selector: Selector): Iterable<[string | number, unknown]> {
   if (results instanceof Map) return results;
+  if (results instanceof Promise)
+    throw configError(`handoffLoss was given a promise of the ${side} results. Await it.`);
+  if (results instanceof Set) return entriesOf([...results], side, selector);
   if (isObject(results)) return Object.entries(results);
   if (!Array.isArray(results)) {
     throw configError(`handoffLoss needs the ${side} results as a list or an object, not ${typeof results}.`);

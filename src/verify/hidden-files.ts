@@ -1,16 +1,37 @@
-import { chmodSync, copyFileSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, isAbsolute, join, normalize, resolve, sep } from "node:path";
 import { configError } from "../shared/errors.ts";
 
 /** A folder or file, a list of them, or the text of each file by its path in the workspace. */
 export type HiddenFiles = string | string[] | Record<string, string>;
 
+/** Whether a path leads to something inside the folder that it starts from. */
+export function isSubpath(path: string): boolean {
+  return !isAbsolute(path) && !/^\.\.?([\\/]|$)/.test(normalize(path));
+}
+
 /** The absolute paths that `files` names. Throws when one is missing, or when a file would land outside the copy. */
 export function hiddenSources(files: HiddenFiles, baseDir: string): string[] {
   if (typeof files !== "string" && !Array.isArray(files)) {
-    const outside = Object.keys(files).find((path) => isAbsolute(path) || /^\.\.?([\\/]|$)/.test(normalize(path)));
-    if (outside === undefined) return [];
-    throw configError(`The hidden file "${outside}" is not inside the workspace. Give a path relative to it.`);
+    for (const [path, text] of Object.entries(files)) {
+      if (!isSubpath(path))
+        throw configError(`The hidden file "${path}" is not inside the workspace. Give a path relative to it.`);
+      if (!/^\S*\w[./]\S+$/.test(text) || !existsSync(resolve(baseDir, text))) continue;
+      throw configError(
+        `The hidden file "${path}" would hold just the text "${text}". Give its content, or name a folder in \`files\`.`,
+      );
+    }
+    return [];
   }
   return [files].flat().map((path) => {
     const source = resolve(baseDir, path);
@@ -30,8 +51,19 @@ export function layHiddenFiles(files: HiddenFiles, baseDir: string, copy: string
 }
 
 function lay(source: string, copy: string, path: string): void {
-  if (!statSync(source).isDirectory()) return copyFileSync(source, clear(copy, path));
-  for (const name of readdirSync(source)) lay(join(source, name), copy, join(path, name));
+  if (statSync(source).isDirectory()) {
+    for (const name of readdirSync(source)) lay(join(source, name), copy, join(path, name));
+    return;
+  }
+  // With `files: "test"`, test/a.js lands at a.js, and a command that names test/a.js would run the agent's version.
+  const meant = join(basename(source.slice(0, -path.length)), path);
+  if (existsSync(join(copy, meant)) && !existsSync(join(copy, path))) {
+    throw configError(
+      `The hidden file ${source} would land at ${path}, and leave the workspace's ${meant} as it is. ` +
+        `Name a folder that holds it as ${meant}.`,
+    );
+  }
+  copyFileSync(source, clear(copy, path));
 }
 
 /** Makes every parent of `path` a real folder and removes what is there, so that no write follows a symlink. */

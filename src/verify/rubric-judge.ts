@@ -2,8 +2,10 @@ import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AnyHarness } from "../harness/types.ts";
 import { configError } from "../shared/errors.ts";
+import { fenced } from "../shared/markdown-text.ts";
 import type { FileChange, ToolCall } from "../trajectory/types.ts";
-import { excerpt, fenced } from "./excerpt.ts";
+import { checkKeys } from "./check-keys.ts";
+import { excerpt } from "./excerpt.ts";
 import type { Evidence, JudgeFunction } from "./judge-types.ts";
 
 export interface RubricOptions {
@@ -35,10 +37,9 @@ const REPLY_FORMAT = `Reply with one JSON object and nothing else. It has three 
  * const tidy = rubricJudge({ rubric: "The fix changes only sum.ts", model: (prompt) => ask(prompt) });
  */
 export function rubricJudge(options: RubricOptions): JudgeFunction {
-  const { rubric, model, name = "rubric judge", ...unknown } = options;
+  checkKeys("rubricJudge", options, ["rubric", "model", "name"]);
+  const { rubric, model, name = "rubric judge" } = options;
   const criteria = [rubric].flat();
-  const [stray] = Object.keys(unknown);
-  if (stray) throw configError(`rubricJudge has no option "${stray}". It takes \`rubric\`, \`model\` and \`name\`.`);
   if (criteria.length === 0 || !criteria.every((text) => typeof text === "string" && text.trim())) {
     throw configError("rubricJudge needs a `rubric`: a text, or a list of criteria.");
   }
@@ -55,9 +56,12 @@ export function rubricJudge(options: RubricOptions): JudgeFunction {
 function promptFor(criteria: string[], { prompts, toolCalls, files, workspace, finalResponse }: Evidence): string {
   const sections = {
     Rubric: [criteria.map((text) => `- ${text}`).join("\n")],
-    "The agent's task": prompts.map(fenced),
+    "The agent's task": prompts.map((prompt) => fenced(prompt)),
     "Its tool calls": describeSome(toolCalls, MAX_CALLS, describeCall),
-    "The files that it changed": describeSome(files, MAX_FILES, (file) => describeFile(workspace, file)),
+    "The files that it changed":
+      workspace || files.length > 0
+        ? describeSome(files, MAX_FILES, (file) => describeFile(workspace, file))
+        : ["Not known."],
     "Its final answer": finalResponse === undefined ? [] : [fenced(finalResponse)],
     "Your reply": [REPLY_FORMAT],
   };

@@ -1,11 +1,20 @@
+import type { AnyHarness } from "../harness/types.ts";
+import { isObject } from "../shared/json.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { CompiledOptions } from "./compiled.ts";
-import { conclude } from "./conclude.ts";
+import { conclude, type VerifyOptions } from "./conclude.ts";
 import type { ExternalOptions } from "./external.ts";
 import type { Judge } from "./judge-types.ts";
 import type { ModelSelfOptions } from "./model-self.ts";
 import type { Verdict } from "./types.ts";
 import type { VoteOptions, VoteVerdict } from "./vote.ts";
+
+/** The options of a call that gives them as one object, or gives the one called `main` alone and the rest after it. */
+function optionsOf<Options>(main: string, first: unknown, rest: object | undefined): Options {
+  const isAlone =
+    !isObject(first) || first instanceof RegExp || typeof (first as Partial<AnyHarness>).run === "function";
+  return { ...(isAlone ? { [main]: first } : (first as object)), ...rest } as Options;
+}
 
 /**
  * The four levels of verification, strongest first. Each resolves to a passing verdict, and otherwise fails the case.
@@ -15,7 +24,13 @@ import type { VoteOptions, VoteVerdict } from "./vote.ts";
  */
 export const verify = {
   /** Runs an outside program, such as a compiler or a test suite, on a frozen copy of the workspace. */
-  compiled(this: void, trajectory: Trajectory, options: CompiledOptions): Promise<Verdict> {
+  compiled(
+    this: void,
+    trajectory: Trajectory,
+    command: CompiledOptions | CompiledOptions["command"],
+    more?: Omit<CompiledOptions, "command">,
+  ): Promise<Verdict> {
+    const options = optionsOf<CompiledOptions>("command", command, more);
     return conclude(trajectory, options, async () =>
       (await import("./compiled.ts")).compiledVerdict(trajectory, options),
     );
@@ -28,22 +43,31 @@ export const verify = {
     judge: Judge | ExternalOptions,
     more?: Omit<ExternalOptions, "judge">,
   ): Promise<Verdict> {
-    const options =
-      typeof judge === "function" || "run" in Object(judge)
-        ? { judge: judge as Judge, ...more }
-        : (judge as ExternalOptions);
+    const options = optionsOf<ExternalOptions>("judge", judge, more);
     return conclude(trajectory, options, async () =>
       (await import("./external.ts")).externalVerdict(trajectory, options),
     );
   },
 
   /** Counts several independent judges or outputs against a quorum. A tie is no pass. */
-  vote(this: void, trajectory: Trajectory, options: VoteOptions): Promise<VoteVerdict> {
+  vote(
+    this: void,
+    trajectory: Trajectory,
+    judges: Judge[] | VoteOptions,
+    more?: VerifyOptions & { quorum?: number; showClaims?: boolean },
+  ): Promise<VoteVerdict> {
+    const options = optionsOf<VoteOptions>("judges", judges, more);
     return conclude(trajectory, options, async () => (await import("./vote.ts")).voteVerdict(trajectory, options));
   },
 
   /** Takes the agent's own word. This is the weakest evidence, and reports say so. */
-  modelSelf(this: void, trajectory: Trajectory, options: ModelSelfOptions = {}): Promise<Verdict> {
+  modelSelf(
+    this: void,
+    trajectory: Trajectory,
+    success?: ModelSelfOptions | ModelSelfOptions["success"],
+    more?: VerifyOptions,
+  ): Promise<Verdict> {
+    const options = optionsOf<ModelSelfOptions>("success", success, more);
     return conclude(trajectory, options, async () =>
       (await import("./model-self.ts")).modelSelfVerdict(trajectory, options),
     );

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { z } from "zod";
 import { configError } from "../shared/errors.ts";
 import { canonicalJson } from "../shared/json.ts";
@@ -16,7 +17,7 @@ export type VoteOptions = VerifyOptions & {
 } & (
     | { judges: Judge[]; showClaims?: boolean }
     | {
-        /** Independent answers to one question. An empty one abstains. */
+        /** Independent answers to one question. An empty one abstains, and a promise is awaited. */
         outputs: readonly unknown[];
         /** The answer that they must agree on. Default: the commonest of them. */
         answer?: unknown;
@@ -30,6 +31,11 @@ export interface VoteVerdict extends Verdict {
   disagreement: number;
 }
 
+const comparable: z.ZodType = z.lazy(() =>
+  z
+    .union([z.string(), z.number(), z.boolean(), z.date(), z.array(comparable), z.record(z.string(), comparable)])
+    .nullish(),
+);
 const base = verifyOptionsSchema.extend({ quorum: z.int().min(1).optional() });
 const judgesSchema = base.extend({ judges: z.array(judgeSchema).min(2), showClaims: z.boolean().optional() });
 const outputsSchema = base.extend({ outputs: z.array(z.unknown()).min(2), answer: z.unknown().optional() });
@@ -40,7 +46,7 @@ export async function voteVerdict(trajectory: Trajectory, options: VoteOptions):
   const { quorum = Math.floor(voters / 2) + 1 } = options;
   if (quorum > voters) throw configError(`verify.vote cannot reach a quorum of ${quorum} with ${voters} voters.`);
   if ("outputs" in options) {
-    const { votes, rival } = compareOutputs(options);
+    const { votes, rival } = compareOutputs({ ...options, outputs: await Promise.all(options.outputs) });
     return tally(votes, quorum, rival);
   }
   const votes: VoteVerdict["votes"] = [];
@@ -71,6 +77,12 @@ function compareOutputs(options: { outputs: readonly unknown[]; answer?: unknown
 
 function keyOf(output: unknown): string | undefined {
   const value = typeof output === "string" ? output.trim() : output;
+  // As JSON, all maps, sets and errors are alike, and so are all numbers that are not finite.
+  if (!comparable.safeParse(value).success) {
+    throw configError(
+      `verify.vote compares outputs as JSON, which ${shorten(inspect(value, { depth: 1 }), 80)} is not.`,
+    );
+  }
   return value === "" || value === null ? undefined : canonicalJson(value);
 }
 

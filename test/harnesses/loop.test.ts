@@ -13,7 +13,7 @@ const script = scriptedTeam({
 });
 const options = `{
   harness: pi({ bin: ${binOf("pi")} }),
-  checks: { command: ["node", "stats.mjs", "sum", "2", "3"], stdout: /^5$/ },
+  checks: { command: ["sh", "stats.sh", "sum", "2", "3"], stdout: /^5$/ },
   score: { command: ["node", "--test"], files: ${JSON.stringify(join(repo, "fixtures/stats-hidden"))}, score: "tests" },
 }`;
 
@@ -58,5 +58,5 @@ test("retread loop builds the program with Pi", async () => {
   );
   expect(exitCode, output).toBe(0);
   expect(output).toContain("rolled back to");
-  expect(project.read("app/stats.mjs")).toBe(programs.right);
+  expect(project.read("app/stats.sh")).toBe(programs.right);
 });

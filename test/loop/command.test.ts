@@ -1,5 +1,6 @@
 import { readdirSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
+import { lockStateFolder } from "../../src/loop/state-folder.ts";
 import { createProject } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { plan, report, seen } from "./support.ts";
@@ -85,6 +86,16 @@ test("a budget stops it with exit 1, a resume raises it, and a new loop keeps th
   expect(resumed).toMatchObject({ exitCode: 0, output: expect.stringContaining("Score after iteration 1: 1") });
   expect(await loop(start)).toMatchObject({ exitCode: 0 });
   expect(project.read("app/.retread-loop/earlier/1/history.md")).toContain("Build app");
+});
+
+test("a second loop is refused while the first holds the folder, and changes nothing", async () => {
+  const { project, loop, roles } = await setUp();
+  const release = await lockStateFolder(project.path("app/.retread-loop"), () => {});
+  const refused = await loop(start);
+  expect(refused).toMatchObject({ exitCode: 2, output: expect.stringContaining("Another loop is at work") });
+  expect([roles, readdirSync(project.path("app/.retread-loop"))]).toEqual([[], [".gitignore", "lock"]]);
+  await release();
+  expect(await loop(start)).toMatchObject({ exitCode: 0 });
 });
 
 test("Ctrl-C leaves no lock and no copies behind", async () => {

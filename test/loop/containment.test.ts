@@ -125,3 +125,9 @@ describe("containment", () => {
     for (const text of stored) expect([text.includes(key), text.includes("[retread:redacted]")]).toEqual([false, true]);
   });
 });
+
+test("a criterion that QA withdraws is named in the history", async () => {
+  const qa = (n) => report(n === 1 ? [seen("f1", "failing")] : [seen("f1", "withdrawn"), seen("f2")], n === 2);
+  const { stop, iterations } = await createBench().run({ qa });
+  expect([stop, iterations[1].incidents]).toEqual(["complete", ["QA withdrew the criterion f1: f1 was withdrawn"]]);
+});

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { folderWith, writeFiles } from "../verify/support.ts";
@@ -38,6 +38,23 @@ describe("the user's folder", () => {
       "SECRET=1",
       "false",
     ]);
+  });
+
+  test("a private file stays private", async () => {
+    const bench = createBench({ "key.txt": "old" });
+    chmodSync(join(bench.workspace, "key.txt"), 0o600);
+    await bench.run({ developer: (_, { write }) => write({ "key.txt": "new" }) }, once);
+    expect([bench.read("key.txt"), statSync(join(bench.workspace, "key.txt")).mode & 0o777]).toEqual(["new", 0o600]);
+  });
+
+  test("a cold start does not undo what the user did meanwhile", async () => {
+    const bench = createBench({ "app.txt": "start", "old.txt": "" });
+    await bench.run({}, { ...once, warmStart: false });
+    writeFiles(bench.workspace, { "app.txt": "edited", "new/notes.txt": "mine" });
+    rmSync(join(bench.workspace, "old.txt"));
+    await bench.run({}, { iterations: 2, warmStart: false });
+    expect(readdirSync(bench.workspace)).toEqual(["app.txt", "f2.txt", "new"]);
+    expect(["app.txt", "new/notes.txt"].map(bench.read)).toEqual(["edited", "mine"]);
   });
 
   test("an edit made while the loop runs wins, survives a rollback, and undoes completion", async () => {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { percent } from "../../src/report/format.ts";
-import { codeBlock, codeCell, codeSpan, table } from "../../src/report/markdown-text.ts";
+import { percent } from "../../src/shared/percent.ts";
+import { codeBlock, codeCell, codeSpan, table } from "../../src/shared/markdown-text.ts";
 import { plainLine, plainText } from "../../src/shared/plain-text.ts";
 
 const pieces = [

@@ -156,7 +156,7 @@ test.each([
 });
 
 test.each([
-  [undefined, "expected object"],
+  [undefined, "Expected a command"],
   [{ command: [] }, "command"],
   [{ command: ["true"], exitcode: 1 }, 'Unrecognized key: "exitcode"'],
   [{ command: ["true"], files: "nowhere" }, 'The hidden files "nowhere" are missing'],

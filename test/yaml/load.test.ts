@@ -149,3 +149,15 @@ test("the JSON Schema takes what the loader takes, and finds slips", () => {
   }
   expect(isValid("prompt: Hi")).toBe(false);
 });
+
+test("an assert's two leading arguments may stand in a list, and a program may have a minScore", () => {
+  const [{ checks }] = casesOf(`${head}asserts:
+  - toCallTool: [write, { path: a }]
+  - toWriteFile: [a, text]
+verification: { level: compiled, command: [node], minScore: 0.5 }`);
+  expect(checks.map(({ call }) => code(call))).toEqual([
+    'expect(trajectory).toCallTool("write", { path: "a" })',
+    'expect(trajectory).toWriteFile("a", "text")',
+    'verify.compiled(trajectory, { command: ["node"], minScore: 0.5 })',
+  ]);
+});

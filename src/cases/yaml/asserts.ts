@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { type AgentMatchers, matchers } from "../../../matchers/index.ts";
+import { matchers } from "../../../matchers/index.ts";
+import type { MatcherName } from "../../../matchers/support/signatures.ts";
 import { RetreadError } from "../../shared/errors.ts";
 import { isObject } from "../../shared/json.ts";
 import { createTrajectory } from "../../trajectory/create-trajectory.ts";
 import { Call, Variable } from "./code.ts";
 import { attempt, name, pattern, plainName, prose, reference } from "./values.ts";
 
-type MatcherName = keyof AgentMatchers<void>;
 /** A matcher's arguments. */
 type Arguments = z.ZodType<unknown[]>;
 
@@ -34,7 +34,7 @@ const argsRule = z.union(
 
 /**
  * A matcher's arguments as one mapping: its leading arguments under the names in `leading`, beside its options.
- * A first argument may also stand alone.
+ * A first argument may also stand alone, and two leading arguments may stand in a list, as in TypeScript.
  */
 function takes(
   description: string,
@@ -42,19 +42,21 @@ function takes(
   options: Record<string, z.ZodType> = {},
 ): Arguments {
   const keys = Object.keys(leading);
+  const hasOptions = Object.keys(options).length > 0;
   const fields = z
     .strictObject({ ...leading, ...z.object(options).partial().shape })
     .transform((given: Record<string, unknown>) => {
       const rest = Object.entries(given).filter(([key]) => !keys.includes(key));
-      return [...keys.map((key) => given[key]), Object.fromEntries(rest)];
+      return [...keys.map((key) => given[key]), ...(hasOptions ? [Object.fromEntries(rest)] : [])];
     });
-  const [first] = Object.values(leading);
+  const [first, second] = Object.values(leading);
+  const listed = first && second ? [z.tuple([first, second])] : [];
   const bare = first instanceof z.ZodOptional ? (first.unwrap() as z.ZodType) : first;
   const alone = (bare === name ? plainName : bare)?.transform((value) => [value]);
   const isOptional = !first || first instanceof z.ZodOptional;
   const nothing = isOptional ? [z.literal([null, true]).transform(() => [])] : [];
   const forms = `must be ${first ? `${bare instanceof z.ZodArray ? "a list" : "text"}, or ` : ""}a mapping with any of ${[...keys, ...Object.keys(options)].join(", ")}`;
-  return z.union([fields, ...(alone ? [alone] : []), ...nothing], forms).describe(description);
+  return z.union([fields, ...(alone ? [alone] : []), ...listed, ...nothing], forms).describe(description);
 }
 
 const json = z

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
-import { plainText } from "../../shared/plain-text.ts";
 import { configError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
+import { plainText } from "../../shared/plain-text.ts";
 import { emit, type TestModule } from "./emit.ts";
 import { duplicateId, loadCases, type LoadedFile } from "./load-cases.ts";
 

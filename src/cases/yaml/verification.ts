@@ -20,7 +20,7 @@ export function verificationSchema(dir: string): z.ZodType<Call> {
     })
     .transform((options) => new Call("rubricJudge", options));
   const judge = z.union([reference(dir), rubric], 'must be "./file.ts#export" or { rubric, model }');
-  const { command, exitCode, files, timeoutSec, env } = compiledSchema.shape;
+  const { command, exitCode, files, timeoutSec, env, minScore } = compiledSchema.shape;
   const hidden = files.unwrap().transform(attempt((given) => (hiddenSources(given, dir), given)));
 
   return z
@@ -35,6 +35,7 @@ export function verificationSchema(dir: string): z.ZodType<Call> {
         timeoutSec,
         env,
         score: z.literal("tests").optional(),
+        minScore,
       }),
       z.strictObject({ level: z.literal("external-verifier"), name, judge, showClaims }),
       z

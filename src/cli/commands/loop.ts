@@ -11,9 +11,9 @@ import { lockStateFolder, setAsideStoppedLoop, STATE_FOLDER } from "../../loop/s
 import { readState, readVersioned, writeVersioned } from "../../loop/state.ts";
 import type { LoopResult, Stop } from "../../loop/types.ts";
 import { installDoors } from "../../network/install.ts";
-import { plainText } from "../../shared/plain-text.ts";
 import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
+import { plainText } from "../../shared/plain-text.ts";
 import { count, shellWord, shorten } from "../../shared/text.ts";
 import { flagsSchema, type LoopFlags, optionsOf, withAbsolutePaths } from "../loop-flags.ts";
 

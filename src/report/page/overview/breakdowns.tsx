@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import type { VerificationLevel } from "../../../verify/types.ts";
 import { count, integer } from "../../../shared/text.ts";
-import { percent, score } from "../../format.ts";
+import { percent } from "../../../shared/percent.ts";
+import { score } from "../../format.ts";
 import { type Row, report, rows } from "../data.ts";
 import { LEVEL_MEANINGS, compact, dollars } from "../labels.ts";
 import { Card, Marks } from "../parts.tsx";

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { count, integer } from "../../../shared/text.ts";
 import { firstReason, noteworthy } from "../../case-facts.ts";
-import { percent, runError, score } from "../../format.ts";
+import { percent } from "../../../shared/percent.ts";
+import { runError, score } from "../../format.ts";
 import { nextStep } from "../../next-step.ts";
 import { outcomes } from "../../run-facts.ts";
 import { report, rows } from "../data.ts";

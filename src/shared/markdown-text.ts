@@ -1,4 +1,4 @@
-import { plainLine, plainText } from "../shared/plain-text.ts";
+import { plainLine, plainText } from "./plain-text.ts";
 
 // Outside text always goes into code: escaping alone would not stop GitHub from linking addresses and mentions.
 
@@ -19,9 +19,14 @@ export function codeCell(text: string): string {
   return text.split("|").map(codeSpan).join("\\|");
 }
 
-export function codeBlock(text: string, language = "text"): string {
+/** `text`, unchanged, as a code block that nothing in it can close. */
+export function fenced(text: string, language = ""): string {
   const fence = fenceFor(text, 3);
-  return `${fence}${language}\n${plainText(text)}\n${fence}`;
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export function codeBlock(text: string): string {
+  return fenced(plainText(text), "text");
 }
 
 export function table(head: string[], rows: string[][]): string {
