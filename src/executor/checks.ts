@@ -70,7 +70,7 @@ export class Checks {
   /** Why checks that threw nothing are still no pass. */
   objection(): unknown {
     if (this.#rejection !== undefined) return this.#rejection;
-    const { trajectory, plan, session, traffic } = this.#execution;
+    const { trajectory, plan, session, traffic, facts } = this.#execution;
     const verdict =
       this.verdicts.find(({ outcome }) => outcome === "inconclusive") ??
       this.verdicts.find(({ outcome }) => outcome === "fail");
@@ -79,6 +79,7 @@ export class Checks {
         verdict.outcome === "fail" ? "failed-verification" : "inconclusive",
         `${verdict.name}: ${verdict.reason}`,
       );
+    if (facts.inconclusive) return new RetreadError("inconclusive", facts.inconclusive);
 
     const unused = traffic.goesLive.model || plan.mode === "ablate" ? [] : session.unused("judge");
     if (unused.length > 0) return session.misses.explainUnused(unused);

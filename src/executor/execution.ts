@@ -160,6 +160,7 @@ export class Execution {
       runtime: {
         root: settings.root,
         caseDir: this.plan.caseDir,
+        template: this.plan.template,
         network: () => this.session.networkFor(caller()),
         folder: (name) => this.workspace.folder(prefix + name),
         rename: (name, value) => this.volatile.known.add(name, value),
@@ -167,6 +168,7 @@ export class Execution {
         toolOutcome: (callId, failed) => void this.#tools.outcomes.set(callId, failed),
         lastText: (agent) => this.#lastText(agent),
         tokensUsed: () => totalTokens(sumUsage(this.session.calls.map(({ decoded }) => decoded?.usage ?? {}))),
+        guardModelCalls: (guard) => void this.session.guards.push(guard),
         report: (facts) => void Object.assign(prefix === "" ? this.facts : {}, facts),
       },
     };

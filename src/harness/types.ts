@@ -63,6 +63,8 @@ export interface HarnessRuntime {
   root: string;
   /** The case file's folder, which relative paths start from. */
   caseDir: string;
+  /** The folder that the workspace was filled from. */
+  template?: string;
   /** The network of the calling code, which knows the `agent()` that the call is in. */
   network(): Network;
   /** Makes a folder beside the workspace, removed with it. Its path is volatile. The same name gives the same folder. */
@@ -77,6 +79,8 @@ export interface HarnessRuntime {
   lastText(agent: string): string;
   /** The tokens that the run's model calls have used so far, recorded ones included. */
   tokensUsed(): number;
+  /** Asks `guard` before each model call, with the name of its `agent()`. An error fails the call, unmade and unrecorded. */
+  guardModelCalls(guard: (agent: string | undefined) => Error | undefined): void;
   /** Adds to the run's result. */
   report(facts: RunFacts): void;
 }
@@ -86,4 +90,6 @@ export interface RunFacts {
   confinement?: string;
   /** The benchmark's score after each iteration of a loop, or `null` where it could not be judged. */
   iterationScores?: (number | null)[];
+  /** Why the run cannot count as a pass, although it ran to its end. */
+  inconclusive?: string;
 }

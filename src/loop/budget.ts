@@ -19,7 +19,7 @@ export class LoopStopped extends Error {
 
 /** The loop's tokens and time, counted across resumes. */
 export class Budget {
-  /** Aborted when the time is up, or when the run is. */
+  /** Aborted when the time is up, when a role asks for tokens that are not left, or when the run is. */
   readonly signal: AbortSignal;
   readonly spent: () => Spent;
   readonly #settings: LoopSettings;
@@ -33,11 +33,17 @@ export class Budget {
       tokens: tokens + runtime.tokensUsed() - startTokens,
       seconds: seconds + (performance.now() - startMs) / 1000,
     });
-    const clock = new AbortController();
-    this.signal = AbortSignal.any([signal, clock.signal]);
+    const limit = new AbortController();
+    this.signal = AbortSignal.any([signal, limit.signal]);
+    // Stopping at a model call, and not by a timer, makes a replay stop at the same place. The score is no agent.
+    runtime.guardModelCalls((agent) => {
+      if (agent === undefined) return undefined;
+      if (this.spent().tokens >= settings.maxTokens) limit.abort(new LoopStopped("tokens"));
+      return limit.signal.reason as LoopStopped | undefined;
+    });
     if (settings.maxSeconds === Infinity) return;
     const leftMs = Math.max(0, settings.maxSeconds - seconds) * 1000;
-    this.#timer = setTimeout(() => clock.abort(new LoopStopped("time")), leftMs);
+    this.#timer = setTimeout(() => limit.abort(new LoopStopped("time")), leftMs);
   }
 
   /** Runs one call of a harness, if the budget allows. Does not wait for one that ignores its signal. */

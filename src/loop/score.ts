@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { sep } from "node:path";
+import { redact } from "../cassette/redact.ts";
 import type { HarnessContext } from "../harness/types.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import { runCompiled } from "../verify/compiled.ts";
@@ -11,9 +12,9 @@ import type { LoopSettings } from "./settings.ts";
 /** Finds missing or exposed hidden files before any token is spent. */
 export function checkHiddenFiles({ score, checks }: LoopSettings, { runtime, workspace }: HarnessContext): void {
   for (const check of checks) hiddenSources(check.files ?? [], runtime.caseDir);
-  const inside = realpathSync(workspace) + sep;
+  const seen = [workspace, runtime.template ?? workspace].map((folder) => realpathSync(folder) + sep);
   for (const source of typeof score === "object" ? hiddenSources(score.files ?? [], runtime.caseDir) : []) {
-    if (!(realpathSync(source) + sep).startsWith(inside)) continue;
+    if (!seen.some((folder) => (realpathSync(source) + sep).startsWith(folder))) continue;
     throw configError(
       `The score's hidden files, ${source}, are in the folder that the roles see. Move them out of it.`,
     );
@@ -35,6 +36,7 @@ export async function scoreIterations(loop: Loop): Promise<void> {
     return verdict.score;
   };
   const iterationScores: (number | null)[] = [];
+  let inconclusive: string | undefined;
   for (const { number, tree } of loop.state.iterations) {
     try {
       const value = await scoreOf(tree, number);
@@ -44,8 +46,10 @@ export async function scoreIterations(loop: Loop): Promise<void> {
     } catch (error) {
       signal.throwIfAborted();
       iterationScores.push(null);
-      loop.say(`Iteration ${number} could not be scored: ${messageOf(error)}`);
+      const problem = redact(`Iteration ${number} could not be scored: ${messageOf(error)}`);
+      inconclusive ??= problem;
+      loop.say(problem);
     }
   }
-  runtime.report({ iterationScores });
+  runtime.report({ iterationScores, inconclusive });
 }

@@ -21,7 +21,7 @@ export interface LoopOptions {
   name?: string;
   /** Default 3. */
   iterations?: number;
-  /** Default 20 million. No role starts once they are used. */
+  /** Default 20 million. Once they are used, the role at work is stopped at its next model call. */
   maxTokens?: number;
   /** Default four hours. The role at work is stopped. */
   maxSeconds?: number;

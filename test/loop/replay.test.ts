@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { harnessOfHarness } from "../../src/loop/index.ts";
-import { createCase, toolLoop } from "../support/trial.ts";
+import { startProvider } from "../support/provider.ts";
+import { calls as call, createCase, toolLoop } from "../support/trial.ts";
+import { folderWith } from "../verify/support.ts";
 import { plan, report, seen } from "./support.ts";
 
 test("a loop over a harness that returns nothing reads its deliverables off the wire, and replays", async () => {
@@ -33,4 +36,39 @@ test.each([
     "accepted",
     "unverified",
   ]);
+});
+
+test("the token budget stops a role that never ends and ignores its signal, and a replay stops at the same call", async () => {
+  const provider = await startProvider(() => ({ ...call("think"), usage: { inputTokens: 90, outputTokens: 10 } }));
+  const inner = {
+    name: "endless",
+    run: ({ prompt }) => toolLoop({ think: () => "" }, { prompt, url: provider.url, client: { apiKey: "dummy" } }),
+  };
+  const loop = harnessOfHarness({ harness: inner, maxTokens: 250 });
+  const { recorded, replayed } = await createCase().roundTrip((context) => loop.run(context), [provider]);
+  expect([provider.requests.length, recorded.tokensSpent, replayed.steps]).toEqual([3, 300, 3]);
+  expect(JSON.parse(replayed.trajectory.finalResponse).stop).toBe("tokens");
+});
+
+test("a score that cannot be judged is no pass, and the recording is kept", async () => {
+  const inner = { name: "plain", run: ({ prompt }) => toolLoop({}, { prompt }) };
+  const loop = harnessOfHarness({ harness: inner, plain: "once", score: () => "good" });
+  const { run, exists } = createCase();
+  expect(await run("record", (context) => loop.run(context), { script: ["Built."] })).toMatchObject({
+    failureClass: "inconclusive",
+    message: expect.stringContaining("Iteration 1 could not be scored: good is not from 0 to 1."),
+  });
+  expect(exists()).toBe(true);
+});
+
+test("hidden tests inside the workspace template are refused", async () => {
+  const workspaceTemplate = folderWith({ "hidden/grade.sh": "true" });
+  const score = { command: ["sh", "grade.sh"], files: join(workspaceTemplate, "hidden") };
+  const loop = harnessOfHarness({ harness: { name: "idle", run() {} }, score });
+  expect(
+    await createCase().run("replay", (context) => loop.run(context), { script: ["-"], workspaceTemplate }),
+  ).toMatchObject({
+    failureClass: "bad-configuration",
+    message: expect.stringContaining("in the folder that the roles see"),
+  });
 });

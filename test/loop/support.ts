@@ -47,6 +47,7 @@ export function createBench(files = {}, caseFiles = {}) {
       folder: (name) => (mkdirSync(join(scratch, name), { recursive: true }), join(scratch, name)),
       lastText: () => "",
       tokensUsed: () => calls.length * 10,
+      guardModelCalls() {},
       report: (added) => Object.assign(facts, added),
     };
     const agent = (name, work) => ((role = name), work());

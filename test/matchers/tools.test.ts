@@ -37,8 +37,14 @@ underBothExpects("toCallToolsInOrder", (expect) => {
 
   test("refuses misuse, and what it cannot know", () => {
     const misuse = (...args) => thrownEitherWay(expect(coding), "toCallToolsInOrder", ...args);
-    pin([misuse([]), misuse("read_file", "shell"), misuse([{ name: "shell", arguments: {} }]), misuse([{}])].join("\n"))
-      .toMatchInlineSnapshot(`
+    pin(
+      [
+        misuse([]),
+        misuse("read_file", { agent: "main" }),
+        misuse([{ name: "shell", arguments: {} }]),
+        misuse([{}]),
+      ].join("\n"),
+    ).toMatchInlineSnapshot(`
       "[bad-configuration] toCallToolsInOrder: the calls must be a list that is not empty, but it is [].
       [bad-configuration] toCallToolsInOrder: the calls must be a list that is not empty, but it is "read_file".
       [bad-configuration] toCallToolsInOrder: "arguments" is not known in call 1. Use name, args, result.
@@ -75,8 +81,8 @@ underBothExpects("toOnlyCallTools", (expect) => {
   });
 
   test("refuses misuse, and what it cannot know", () => {
-    pin(thrownEitherWay(expect(coding), "toOnlyCallTools", "shell")).toMatchInlineSnapshot(
-      `"[bad-configuration] toOnlyCallTools: the names must be a list in which each item is text that is not empty, or a regular expression, but it is "shell"."`,
+    pin(thrownEitherWay(expect(coding), "toOnlyCallTools", [""])).toMatchInlineSnapshot(
+      `"[bad-configuration] toOnlyCallTools: the names must be a list in which each item is text that is not empty, or a regular expression, but it is [""]."`,
     );
     pin(thrownEitherWay(expect(run([], unreadable)), "toOnlyCallTools", ["a"])).toMatch(/^\[inconclusive\]/);
   });

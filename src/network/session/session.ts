@@ -35,6 +35,7 @@ export class Session {
   readonly calls: Call[] = [];
   /** The first request of each side that was refused. It fails the case even if its caller carries on. */
   readonly refusals: Partial<Record<Side, RetreadError>> = {};
+  readonly guards: ((agent: string | undefined) => Error | undefined)[] = [];
   readonly live: LiveCalls;
   readonly player: Player;
   readonly #plan: SessionPlan;
@@ -184,6 +185,10 @@ export class Session {
       if (isOwnHttp && isIgnored(wire.url, wire.method, ignoredPattern(this.#plan.ignoreHosts)))
         return Response.json({});
       if (this.#ended.has(sideOf(caller))) throw await setImmediate(runEnded());
+      for (const guard of described.kind === "model" && !caller.judge ? this.guards : []) {
+        const objection = guard(caller.agent);
+        if (objection) throw await setImmediate(objection);
+      }
       call = this.begin(described, caller);
 
       // A replayed call's other credentials matter only if something is to be recorded.
