@@ -153,6 +153,7 @@ describe("failures", () => {
   test.each([
     [{}, "commandHarness needs a command"],
     [{ command: "python3 agent.py" }, 'The option "command" of commandHarness must be a list such as'],
+    [{ command: ["a"], env: { PORT: 80 } }, '"env" of commandHarness must be an object of strings.'],
     [{ command: [] }, "must be a list such as"],
     [{ command: ["a"], sandbox: "yes" }, `"sandbox" of commandHarness must be true or false, not 'yes'.`],
     [{ command: ["a"], sandboxed: true }, 'commandHarness has no option "sandboxed". It takes command,'],

@@ -1,4 +1,4 @@
-import { checkOptions, type Kind, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS } from "../program/options.ts";
+import { checkOptions, type Kind, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS, VARIABLES } from "../program/options.ts";
 import { fromCase, isRelativePath } from "../program/case-paths.ts";
 import { type Declared, programHarness } from "../program/program-harness.ts";
 import type { Launch, Program, ProgramHarness, ProgramOptions, Session, Turn } from "../program/types.ts";
@@ -45,7 +45,7 @@ export function checkCliOptions(adapter: string, options: CliOptions, own: Recor
   checkOptions(`${adapter}()`, options, { ...PROGRAM_OPTIONS, ...CLI_OPTIONS, ...own });
   for (const [name, server] of Object.entries(options.mcpServers ?? {})) {
     const owner = `the MCP server "${name}"`;
-    checkOptions(owner, server, { command: TEXT, args: TEXTS, env: TABLE });
+    checkOptions(owner, server, { command: TEXT, args: TEXTS, env: VARIABLES });
     checkOptions(owner, { command: server.command ?? null }, { command: TEXT });
   }
 }

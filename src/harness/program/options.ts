@@ -14,6 +14,10 @@ export const TEXTS: Kind = ["a list of strings", isTexts];
 export const NAMES: Kind = ["a string or a list of strings", (value) => isText(value) || isTexts(value)];
 export const FLAG: Kind = ["true or false", (value) => typeof value === "boolean"];
 export const TABLE: Kind = ["an object", isObject];
+export const VARIABLES: Kind = [
+  "an object of strings",
+  (value) => isObject(value) && Object.values(value).every((item) => item === undefined || typeof item === "string"),
+];
 const FUNCTION: Kind = ["a function", (value) => typeof value === "function"];
 
 export function oneOf(choices: string[]): Kind {
@@ -29,7 +33,7 @@ const PATTERNS = listOf("patterns", types.isRegExp);
 
 export const PROGRAM_OPTIONS: Record<string, Kind> = {
   name: TEXT,
-  env: TABLE,
+  env: VARIABLES,
   sandbox: FLAG,
   watch: TEXTS,
   version: ["a string or a function", (value) => isText(value) || typeof value === "function"],
@@ -51,7 +55,9 @@ export function checkOptions(owner: string, options: unknown, kinds: Record<stri
     }
     const [wanted, test] = kinds[name]!;
     if (value !== undefined && !test(value)) {
-      throw configError(`The option "${name}" of ${owner} must be ${wanted}, not ${inspect(value)}.`);
+      // Variables may hold secrets.
+      const given = name === "env" ? "" : `, not ${inspect(value)}`;
+      throw configError(`The option "${name}" of ${owner} must be ${wanted}${given}.`);
     }
   }
 }
