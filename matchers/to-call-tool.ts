@@ -20,12 +20,14 @@ export const toCallTool = defineMatcher("toCallTool", (trajectory, name, args, g
   const want = wanted({ name, args, result });
 
   const calls = callsOf(trajectory, agent);
-  if (!given)
-    refuseOptionsAsArgs(
-      args,
-      calls.filter((call) => want.isNamed(call)),
+  const named = calls.filter((call) => want.isNamed(call));
+  if (!given && isMisplaced(args, named, calls)) {
+    throw new Misuse(
+      `${show(args)} stands where the tool's arguments go, and no call has any of that kind. ` +
+        "Write toCallTool(name, args, options), with undefined for any arguments, or {} for no options.",
     );
-  const alike = calls.filter((call) => want.fits(call));
+  }
+  const alike = named.filter((call) => want.fits(call));
   const matching = alike.filter((call) => !status || call.status === status);
   const unsettled = alike.filter((call) => status && call.status === "answered");
   const found = matching.length;
@@ -51,13 +53,13 @@ export const toCallTool = defineMatcher("toCallTool", (trajectory, name, args, g
   };
 });
 
-/** Taken as arguments, options would match no call, and so pass under `.not`. */
-function refuseOptionsAsArgs(args: unknown, calls: ToolCall[]): void {
-  if (!isRecord(args) || !Object.keys(args).every((key) => key === "args" || key in OPTIONS)) return;
+/** Options or a second tool, taken as arguments, would match no call, and so pass under `.not`. */
+function isMisplaced(args: unknown, own: ToolCall[], all: ToolCall[]): boolean {
+  if (typeof args === "string") {
+    const isOtherForm = own.length > 0 || all.some((call) => call.name === args);
+    return isOtherForm && own.every((call) => typeof call.args !== "string");
+  }
+  if (!isRecord(args) || !Object.keys(args).every((key) => key === "args" || key in OPTIONS)) return false;
   const key = "times" in args ? "times" : isRecord(args.args) ? "args" : undefined;
-  if (!key || calls.some((call) => field(call.args, key) !== undefined)) return;
-  throw new Misuse(
-    `${show(args)} stands where the tool's arguments go, and no call has an argument "${key}". ` +
-      "Write toCallTool(name, args, options), with undefined for any arguments, or {} for no options.",
-  );
+  return key !== undefined && own.every((call) => field(call.args, key) === undefined);
 }

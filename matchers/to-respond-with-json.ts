@@ -1,5 +1,6 @@
 import { messageOf } from "../src/shared/errors.ts";
 import { isObject, tryParseJson } from "../src/shared/json.ts";
+import { KEYWORDS } from "../src/verify/schema-keywords.ts";
 import { codeBlockIn, showAnswer, unreadAnswer } from "./support/answer.ts";
 import { checkFields, flag, Misuse, oneOf } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
@@ -7,13 +8,6 @@ import { compile, differences, isRecord, problemWith } from "./support/pattern.t
 import { paragraphs, section, show } from "./support/show.ts";
 
 const TYPES = new Set(["object", "array", "string", "number", "integer", "boolean", "null"]);
-const KEYWORDS = new Set(
-  `type enum const title description default examples format nullable definitions properties required
-  additionalProperties patternProperties propertyNames minProperties maxProperties dependencies dependentRequired
-  dependentSchemas unevaluatedProperties items prefixItems additionalItems unevaluatedItems contains minContains
-  maxContains minItems maxItems uniqueItems minLength maxLength pattern minimum maximum exclusiveMinimum
-  exclusiveMaximum multipleOf allOf anyOf oneOf not if then else $id $ref $defs $comment`.split(/\s+/),
-);
 
 export const toRespondWithJson = defineMatcher("toRespondWithJson", (trajectory, expected, options = {}) => {
   checkFields("the options", options, { as: oneOf("value", "schema"), fenced: flag });

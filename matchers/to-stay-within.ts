@@ -29,10 +29,10 @@ const METERS: Record<keyof Budget, (trajectory: Trajectory) => Used> = {
         costOfCall(step.model, step.usage, trajectory.prices) ??
         `The model ${show(step.model)} has no known price. Give it one in agentEvals({ prices }).`,
     ),
-  seconds: ({ steps, harnessMs, offPolicyFrom }) => ({
+  seconds: ({ steps, harnessMs, offPolicyFrom, scripted }) => ({
     amount: (busyMs(steps.slice(0, (offPolicyFrom ?? Infinity) - 1)) + (harnessMs ?? 0)) / 1000,
     doubt:
-      harnessMs === undefined || steps.some((step) => !step.timing)
+      harnessMs === undefined || (!scripted && steps.some((step) => !step.timing))
         ? "The run was not timed throughout, as a log is not. Record the case with its harness."
         : offPolicy(offPolicyFrom),
   }),

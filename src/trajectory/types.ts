@@ -93,6 +93,8 @@ export interface TrajectoryParts {
   requests?: HttpCall[];
   /** A recording answered for a tool, so `requests` lacks any that the tool would have made. */
   toolsReplayed?: true;
+  /** A script answered, so its steps took no model time. */
+  scripted?: boolean;
   /** Time that the run spent outside live model calls. */
   harnessMs?: number;
   /** Model calls in a protocol that Retread cannot read, as `POST /path`. `steps` is then incomplete. */

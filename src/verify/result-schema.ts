@@ -1,6 +1,7 @@
 import { configError } from "../shared/errors.ts";
 import { isObject } from "../shared/json.ts";
 import { requireLazily } from "../shared/lazy.ts";
+import { checkKeywords } from "./schema-keywords.ts";
 
 /** The part of Standard Schema (zod, Valibot, ArkType) that Retread uses. */
 export interface StandardSchema<T> {
@@ -22,6 +23,7 @@ export function validatorOf<T>(schema: ResultSchema<T> | undefined): (value: unk
   if (!isObject(schema) || !["type", "$ref", "anyOf", "oneOf", "allOf", "properties"].some((key) => key in schema)) {
     throw configError("The schema must be a Standard Schema, such as zod's, or a JSON Schema with a `type`.");
   }
+  checkKeywords(schema);
   const { Validator } = requireLazily<typeof import("@cfworker/json-schema")>("@cfworker/json-schema");
   const validator = new Validator(structuredClone(schema), "2020-12");
   return (value) => {

@@ -8,7 +8,7 @@ import type { VerifyOptions } from "./conclude.ts";
 import { consult } from "./consult.ts";
 import type { Judge } from "./judge-types.ts";
 import { checkOptions, judgeSchema, verifyOptionsSchema } from "./options.ts";
-import type { Finding } from "./read-verdict.ts";
+import { type Finding, findingOf } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
 
 export type VoteOptions = VerifyOptions & {
@@ -46,7 +46,15 @@ export async function voteVerdict(trajectory: Trajectory, options: VoteOptions):
   const { quorum = Math.floor(voters / 2) + 1 } = options;
   if (quorum > voters) throw configError(`verify.vote cannot reach a quorum of ${quorum} with ${voters} voters.`);
   if ("outputs" in options) {
-    const { votes, rival } = compareOutputs({ ...options, outputs: await Promise.all(options.outputs) });
+    const outputs = await Promise.all(options.outputs);
+    const { votes, rival } = compareOutputs({ ...options, outputs });
+    const agreed = outputs[votes.findIndex(({ outcome }) => outcome === "pass")];
+    if (!("answer" in options) && findingOf(agreed).outcome === "fail") {
+      throw configError(
+        `Most outputs of verify.vote say ${shorten(keyOf(agreed)!, 80)}, and agreeing on that would be a pass. ` +
+          "Give the `answer` that they should agree on, or pass `judges`.",
+      );
+    }
     return tally(votes, quorum, rival);
   }
   const votes: VoteVerdict["votes"] = [];

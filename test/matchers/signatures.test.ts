@@ -28,12 +28,27 @@ underBothExpects("a matcher's arguments", (expect) => {
     );
   });
 
-  test.each([{ times: 1 }, { args: { path: "a" } }])("are not the options %j", (options) => {
+  test.each([{ times: 1 }, { args: { path: "a" } }, "repeat"])("are not the misplaced %j", (options) => {
     pin(thrownEitherWay(expect(trajectory), "toCallTool", "read", options)).toContain(
       "stands where the tool's arguments go",
     );
     expect(trajectory).not.toCallTool("read", options, {});
     expect(trajectory).toCallTool("repeat", { times: 2 });
+  });
+
+  test("include a time limit, which a scripted run can meet", () => {
+    const scripted = run(["Done."], { scripted: true, harnessMs: 1500 });
+    expect(scripted).toStayWithin({ seconds: 2 });
+    expect(scripted).not.toStayWithin({ seconds: 1 });
+  });
+
+  test("include a JSON Schema, whose keywords are checked at every depth", () => {
+    const schema = (n) => ({ type: "object", properties: { maximun: { anyOf: [n] } } });
+    const answer = run(['{"maximun": 3}']);
+    expect(answer).toRespondWithJson(schema({ type: "number", "x-unit": "kg", default: { any: 1 } }));
+    pin(thrownEitherWay(expect(answer), "toRespondWithJson", schema({ maximun: 1 }))).toContain(
+      'unknown keyword "maximun"',
+    );
   });
 
   test("include a trajectory whose calls are all in its steps", () => {

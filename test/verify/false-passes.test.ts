@@ -30,6 +30,16 @@ test("outputs that look alike only as JSON do not agree", async () => {
   expect(await vote({ sum: NaN }, { sum: Infinity })).toMatchObject(refused("{ sum: NaN } is not"));
 });
 
+test.each([false, "FAIL", { pass: false }])(
+  "outputs that agree on %j are no pass unless that is the answer",
+  async (output) => {
+    const { trajectory } = finishedRun();
+    const outputs = [output, output];
+    expect(await rejection(verify.vote(trajectory, { outputs }))).toMatchObject(refused("Give the `answer`"));
+    expect(await verify.vote(trajectory, { outputs, answer: output })).toMatchObject({ outcome: "pass" });
+  },
+);
+
 test("a judge of a log is not told that no file changed", async () => {
   let prompt;
   await verify.external(run(["Done."]), rubricJudge({ rubric: "Tidy", model: (text) => ((prompt = text), "PASS") }));

@@ -150,14 +150,23 @@ test("the JSON Schema takes what the loader takes, and finds slips", () => {
   expect(isValid("prompt: Hi")).toBe(false);
 });
 
-test("an assert's two leading arguments may stand in a list, and a program may have a minScore", () => {
+test("a tool's name and arguments may stand in a list, and a program may have a minScore", () => {
   const [{ checks }] = casesOf(`${head}asserts:
   - toCallTool: [write, { path: a }]
-  - toWriteFile: [a, text]
+  - toWriteFile: { path: a, content: text }
 verification: { level: compiled, command: [node], minScore: 0.5 }`);
   expect(checks.map(({ call }) => code(call))).toEqual([
     'expect(trajectory).toCallTool("write", { path: "a" })',
     'expect(trajectory).toWriteFile("a", "text")',
     'verify.compiled(trajectory, { command: ["node"], minScore: 0.5 })',
   ]);
+});
+
+test.each([
+  ["not: { toCallTool: [read, write] }", "must be a mapping"],
+  ["not: { toWriteFile: [a, b] }", "but it is a list"],
+  ["not.toCallTool: read", 'Write "not: { toCallTool: … }"'],
+  ["toRespondWithJson: { schema: { type: object, requird: [a] } }", 'unknown keyword "requird"'],
+])("the assert %s is refused", (assert, message) => {
+  expect(problems(`${head}asserts:\n  - ${assert}`)).toContain(message);
 });

@@ -5,7 +5,7 @@ import { RetreadError } from "../../shared/errors.ts";
 import { isObject } from "../../shared/json.ts";
 import { createTrajectory } from "../../trajectory/create-trajectory.ts";
 import { Call, Variable } from "./code.ts";
-import { attempt, name, pattern, plainName, prose, reference } from "./values.ts";
+import { attempt, name, pattern, plainName, prose, reference, toPattern } from "./values.ts";
 
 /** A matcher's arguments. */
 type Arguments = z.ZodType<unknown[]>;
@@ -34,12 +34,13 @@ const argsRule = z.union(
 
 /**
  * A matcher's arguments as one mapping: its leading arguments under the names in `leading`, beside its options.
- * A first argument may also stand alone, and two leading arguments may stand in a list, as in TypeScript.
+ * A first argument may also stand alone.
  */
 function takes(
   description: string,
   leading: Record<string, z.ZodType>,
   options: Record<string, z.ZodType> = {},
+  ...otherForms: Arguments[]
 ): Arguments {
   const keys = Object.keys(leading);
   const hasOptions = Object.keys(options).length > 0;
@@ -49,14 +50,13 @@ function takes(
       const rest = Object.entries(given).filter(([key]) => !keys.includes(key));
       return [...keys.map((key) => given[key]), ...(hasOptions ? [Object.fromEntries(rest)] : [])];
     });
-  const [first, second] = Object.values(leading);
-  const listed = first && second ? [z.tuple([first, second])] : [];
+  const [first] = Object.values(leading);
   const bare = first instanceof z.ZodOptional ? (first.unwrap() as z.ZodType) : first;
   const alone = (bare === name ? plainName : bare)?.transform((value) => [value]);
   const isOptional = !first || first instanceof z.ZodOptional;
   const nothing = isOptional ? [z.literal([null, true]).transform(() => [])] : [];
   const forms = `must be ${first ? `${bare instanceof z.ZodArray ? "a list" : "text"}, or ` : ""}a mapping with any of ${[...keys, ...Object.keys(options)].join(", ")}`;
-  return z.union([fields, ...(alone ? [alone] : []), ...listed, ...nothing], forms).describe(description);
+  return z.union([fields, ...(alone ? [alone] : []), ...nothing, ...otherForms], forms).describe(description);
 }
 
 const json = z
@@ -70,6 +70,7 @@ const ASSERTS: Record<MatcherName, Arguments> = {
     "The model called this tool.",
     { name, args: pattern.optional() },
     { times, result: pattern, status: z.enum(["ok", "error"]), agent },
+    z.tuple([name, z.record(z.string(), z.unknown()).transform(attempt(toPattern))], "must be [name, args]"),
   ),
   toCallToolsInOrder: takes("These calls were made in this order.", { calls: z.array(call) }, { agent }),
   toOnlyCallTools: takes("No tool but these was called.", { names }, { agent }),

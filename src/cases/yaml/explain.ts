@@ -78,7 +78,7 @@ function inWords(issue: z.core.$ZodRawIssue): string | undefined {
     case "unrecognized_keys": {
       const known = Object.keys((issue.inst as z.ZodObject).shape);
       return issue.keys
-        .map((key) => unknownField(key, known, known.includes("toCallTool") ? "assert" : "field"))
+        .map((key) => (known.includes("toCallTool") ? unknownAssert(key, known) : unknownField(key, known)))
         .join("\n");
     }
     case "invalid_type":
@@ -105,6 +105,12 @@ function inWords(issue: z.core.$ZodRawIssue): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** The nearest name to `not.toCallTool` would be its opposite. */
+function unknownAssert(key: string, known: string[]): string {
+  const [, negated] = /^not[. ](\w+)$/.exec(key) ?? [];
+  return negated ? `Write "not: { ${negated}: … }".` : unknownField(key, known, "assert");
 }
 
 function notOneOf(words: string[], input: unknown): string {

@@ -60,7 +60,7 @@ function pathOrNotSlashed(text: string): string {
   return /^[\p{L}\p{N}_.*/-]+\/$/u.test(text) ? text : notSlashed(text);
 }
 
-function toPattern(value: unknown): unknown {
+export function toPattern(value: unknown): unknown {
   if (typeof value === "string") return pathOrNotSlashed(value);
   if (Array.isArray(value)) return value.map(toPattern);
   if (!isObject(value)) return value;

@@ -2,8 +2,8 @@ import type { TrialDetail } from "../../executor/types.ts";
 import { caseName } from "../../results/case-name.ts";
 import { tokensOf } from "../../results/statistics/measures.ts";
 import { mapStrings } from "../../shared/json.ts";
-import { type Headline, type Mark, headline, marksOf } from "../case-facts.ts";
 import { showControls } from "../../shared/plain-text.ts";
+import { type Headline, type Mark, headline, marksOf } from "../case-facts.ts";
 import type { StoredCase, StoredReport } from "../stored-report.ts";
 
 /** A case with what the lists and charts need of it worked out once. */
