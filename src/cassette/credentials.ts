@@ -1,11 +1,13 @@
-import { isObject, type Json } from "../shared/json.ts";
+import type { Json } from "../shared/json.ts";
 import { addSecret, REDACTED } from "./redact.ts";
 
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const SECRET_HEADER =
-  /authorization|api-?key|(?:^|-)(?:token|secret|password|auth|signature|cookie)$|(?:access|subscription|secret|functions|auth)-key$/;
+  /authorization|api-?key|(?:^|-)(?:token|secret|password|auth|signature|cookie)$|(?:access|subscription|secret|functions|auth|app|application|consumer|license|master|admin)-key$/;
 const SECRET_NAME =
-  /^(?:x-(?:amz|goog)-(?:signature|credential|security-token)|(?:\w+[_-]?)?(?:api[_-]?key|secret|password|passwd)|(?:access|refresh|id|auth|api|private|session|bearer)[_-]?(?:token|key)|subscription-key|appid|signature)$/i;
+  /^(?:[\w-]*(?:api[_-]?key|secret|password|passwd|passphrase)|(?:access|refresh|id|o?auth|api|private|session|bearer|app|consumer|secret|subscription)[_-]?(?:token|key)|jwt)$/i;
+/** In a JSON body these are as often plain data, such as a function's signature. */
+const SECRET_PARAMETER = /^(?:x-(?:amz|goog)-(?:signature|credential|security-token)|appid|signature|pwd|user_key)$/i;
 /** These also name a cache key or a page, so only a value that looks like a credential counts as one. */
 const MAYBE_SECRET_NAME = /^(?:key|token|sig|auth)$/i;
 
@@ -38,6 +40,7 @@ export function readParameters(parameters: URLSearchParams, ofProvider = false):
     const values = parameters.getAll(name);
     const isSecret = (value: string): boolean =>
       SECRET_NAME.test(name) ||
+      SECRET_PARAMETER.test(name) ||
       (MAYBE_SECRET_NAME.test(name) && (ofProvider || (value.length >= 8 && /\d|[\w-]{16}/.test(value))));
     if (!values.some(isSecret)) return [[name, values.length === 1 ? values[0]! : values]];
     for (const value of values) addSecret(value);
@@ -48,10 +51,15 @@ export function readParameters(parameters: URLSearchParams, ofProvider = false):
 }
 
 /** Declares the values of members such as `client_secret` and `access_token` as secrets. */
-export function noteBodyCredentials(body: Json | undefined, levelsLeft = 3): void {
-  if (!isObject(body) || levelsLeft === 0) return;
+export function noteBodyCredentials(body: Json | undefined, levelsLeft = 5): void {
+  if (typeof body !== "object" || body === null || levelsLeft === 0) return;
   for (const [name, value] of Object.entries(body)) {
-    if (typeof value === "string" && SECRET_NAME.test(name)) addSecret(value);
+    if (typeof value === "string" && isSecretMember(name, value)) addSecret(value);
     else noteBodyCredentials(value, levelsLeft - 1);
   }
+}
+
+/** A `token` may also be a word of a text, or a coin's address. */
+function isSecretMember(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) || (/^(?:token|pass)$/i.test(name) && /^(?!0x)(?=\D*\d)\S{16,}$/.test(value));
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mapStrings } from "../shared/json.ts";
 import { applyEdits, type Edit, followsWord, occurrences, spansOf, withoutOverlaps } from "./edits.ts";
 
@@ -13,7 +14,7 @@ const STOCK_VALUE =
   /^(?:undefined|postgres|password|changeme|minioadmin|placeholder|not[-_]needed|lm-studio|anything|scripted|required|optional|disabled|production|development)$/i;
 
 const SECRET_VARIABLE =
-  /(?:^|_)(?:(?:API|ACCESS|SECRET)?KEY|TOKEN|SECRET|PASS|PAT|AUTH|CREDENTIALS?|DSN)(?:_|$)|PASSW/i;
+  /(?:(?:^|_)(?:KEY|PASS|PAT|AUTH|CREDENTIALS?|DSN)|(?:API|ACCESS|SECRET)_?KEYS?|TOKEN|SECRET|_PWD)\d*(?:_|$)|PASSW|PASSPHRASE/i;
 const DESCRIBES_A_SECRET =
   /_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|ENDPOINT|NAME|TYPE|MODE|METHOD|PROVIDER|LIMIT|PREFIX)$|(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|PUBLIC|CONFIG)_KEY/i;
 
@@ -32,6 +33,9 @@ const KEY_SHAPES = new RegExp(
     /eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
     /-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\:,]*(?:-----END [A-Z ]*PRIVATE KEY-----)?/,
     /Bearer (?=[\w.~+/-]{0,80}\d)[\w.~+/-]{20,}=*/,
+    /(?:Account|SharedAccess)Key=[\w+/]{20,}=*/,
+    /\/services\/T\w+\/B\w+\/\w{20,}/,
+    /\/api\/webhooks\/\d+\/[\w-]{40,}/,
     /:\/\/[^\s:/@"\\]{0,100}:[^\s/@"\\]{3,200}(?=@)/,
   ]
     .map((shape) => shape.source)
@@ -39,7 +43,7 @@ const KEY_SHAPES = new RegExp(
   "g",
 );
 /** The part of a shape that only announces the secret. */
-const LEAD_IN = /^(?:Bearer |:\/\/[^:]*:)/;
+const LEAD_IN = /^(?:Bearer |:\/\/[^:]*:|(?:Account|SharedAccess)Key=|\/.*\/)/;
 
 const secrets = new Set<string>();
 const secretVariables = new Map<string, boolean>();
@@ -51,6 +55,7 @@ export function addSecret(value: string): void {
   if (value.includes(REDACTED) || STOCK_VALUE.test(value)) return;
   secrets.add(value).add(JSON.stringify(value).slice(1, -1));
   secrets.add(new URLSearchParams({ v: value }).toString().slice(2));
+  secrets.add(value.replace(/[ -~]+/g, encodeURIComponent));
 }
 
 /** Declares the values of the secret environment variables that are set now. */
@@ -63,7 +68,8 @@ export function addEnvironmentSecrets(env: Record<string, string | undefined> = 
       secretVariables.set(name, secret);
     }
     const value = secret ? env[name]?.trim() : undefined;
-    if (value && !/^\/[\w./-]*\.(?:json|pem|key)$/.test(value)) addSecret(value);
+    if (!value || /^\/[\w./-]*\.(?:json|pem|key)$/.test(value) || (name.endsWith("PWD") && existsSync(value))) continue;
+    for (const each of /KEYS$/i.test(name) ? value.split(/[,\s]+/) : [value]) addSecret(each);
   }
 }
 

@@ -12,7 +12,11 @@ import type { Reply } from "./types.ts";
  */
 export function rewriteReply(reply: Reply, protocol: Protocol | undefined, find: Finder): Reply {
   const change = (text: string): string => applyEdits(text, find(text));
-  const rewritten = { ...reply, headers: mapStrings(reply.headers, change), shortcut: undefined };
+  const rewritten = {
+    ...reply,
+    ...mapStrings({ headers: reply.headers, cause: reply.cause }, change),
+    shortcut: undefined,
+  };
   if (reply.bytes) {
     return { ...rewritten, bytes: Buffer.from(change(Buffer.from(reply.bytes).toString("latin1")), "latin1") };
   }

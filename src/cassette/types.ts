@@ -26,6 +26,8 @@ export interface Reply {
   bytes?: Uint8Array;
   /** `cut`: the connection failed. `open`: the client stopped listening before the end. */
   end?: "cut" | "open";
+  /** Why the connection failed, which a tool may pass on to the model. */
+  cause?: { message: string; code?: string };
   /** For a long-lived stream: `[frame, exchange]` says that the frame came only after that exchange began. */
   gates?: [number, number][];
   /** The body in a form that is quicker to decode: parsed, or a stream with each run of deltas as one event. */
@@ -40,7 +42,7 @@ export interface FrameRun {
   delta?: number;
 }
 
-export interface StoredReply extends Pick<Reply, "status" | "headers" | "end" | "gates"> {
+export interface StoredReply extends Pick<Reply, "status" | "headers" | "end" | "cause" | "gates"> {
   json?: Json;
   /** How the server laid `json` out. */
   indent?: number;
@@ -91,8 +93,6 @@ export interface Call extends Traffic {
   exchange?: Exchange;
   reply?: Reply;
   decoded?: ModelReply;
-  /** Why the connection failed. */
-  failure?: string;
   /** Where the call's start and end fall among those of the run's other calls. */
   startedAt: number;
   endedAt?: number;

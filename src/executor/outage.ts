@@ -14,14 +14,21 @@ export interface Outage {
 
 /** A 400 or a 422 is the harness's own doing, and is recorded like any other reply. */
 const REFUSED = new Set([401, 402, 403, 404]);
+/** Except these: Gemini and xAI answer a wrong key with a 400, Gemini a wrong region, and Anthropic an unpaid account. */
+const REFUSED_WITH_400 =
+  /API_KEY_INVALID|API key (?:not valid|expired)|Incorrect API key|location is not supported|credit balance is too low|API usage limits/i;
 
 export function isProviderFailure(call: Call): boolean {
   return (
     call.source === "live" &&
     call.kind !== "http" &&
     call.kind !== "tool" &&
-    (isTransient(call) || REFUSED.has(call.reply?.status ?? 0))
+    (isTransient(call) || isRefused(call.reply))
   );
+}
+
+function isRefused(reply: Call["reply"]): boolean {
+  return reply?.status === 400 ? REFUSED_WITH_400.test(reply.frames.join("")) : REFUSED.has(reply?.status ?? 0);
 }
 
 function isTransient({ reply, decoded, head }: Call): boolean {
@@ -68,13 +75,13 @@ function questionOf({ protocol, head, request }: Call): string {
   return JSON.stringify(protocol && last !== undefined ? protocol.readItem(last) : request);
 }
 
-function describe({ request, reply, decoded, failure }: Call): RetreadError {
+function describe({ request, reply, decoded }: Call): RetreadError {
   const status = reply?.status ?? 0;
   const said = shorten(decoded?.error?.message ?? reply?.frames.join("") ?? "", 300);
   let what = `answered ${status}${said && `: ${said}`}`;
-  if (status === 0) what = `could not be reached: ${failure}`;
+  if (status === 0) what = `could not be reached: ${reply?.cause?.message}`;
   else if (status === 200) what = decoded?.error ? `sent an error inside its reply: ${said}` : "cut its reply short";
-  const fix = REFUSED.has(status)
+  const fix = isRefused(reply)
     ? "Check the key, the base URL and the model's name."
     : "Run the case again once the provider is back.";
   return new RetreadError(

@@ -1,5 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { performance } from "node:perf_hooks";
+import { setTimeout } from "node:timers/promises";
 import { parseCassette } from "../cassette/format/read-cassette.ts";
 import { cassetteText } from "../cassette/format/write-cassette.ts";
 import { CASSETTE_BYTES } from "../cassette/limits.ts";
@@ -13,6 +15,10 @@ import type { JudgeBench } from "../verify/types.ts";
 import { compareOutputs } from "./behaviour.ts";
 import { Execution } from "./execution.ts";
 import { standInFor, type TrialPlan } from "./plan.ts";
+
+const SHOWS_COMMIT = /\bcommit [0-9a-f]{40}\b|[ (][0-9a-f]{7,12}\] |\bgit\W+(?:\S+ ){0,6}?(?:commit|merge|stash)\b/;
+/** The clock that programs read may lag by a tick. */
+const TICK_MS = 20;
 
 export type Judge = (bench: JudgeBench) => unknown;
 
@@ -81,6 +87,9 @@ export async function checkAndSave(
 
 async function checkReplay(first: Execution, cassette: Cassette, judges: Judge[], notes: string[]): Promise<Cassette> {
   const { plan } = first;
+  // A commit's hash depends on the second in which it is made, and is learned only if that differs.
+  if (SHOWS_COMMIT.test(cassette.text))
+    await setTimeout(1000 + TICK_MS - ((performance.timeOrigin + performance.now()) % 1000));
   const isWorldLive = plan.http === "live";
   const second = new Execution(plan, {
     ...first.traffic,
@@ -126,7 +135,9 @@ function doesNotReplay(cause: RetreadError, kept: string): RetreadError {
     cause.message,
     "",
     "Make it repeatable, declare the text that changes with volatile: [/pattern/], or record the tool's result with",
-    `tool(name, fn, { replay: true }). ${kept}`,
+    "tool(name, fn, { replay: true }). Look also for state that the harness keeps from one run to the next, such as a",
+    "cached token, and for a reply header that it reads: name that under keepHeaders.",
+    kept,
   ];
   return new DivergenceError(message.join("\n"), {
     divergence: cause instanceof DivergenceError ? cause.divergence : undefined,

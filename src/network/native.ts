@@ -1,5 +1,8 @@
+import { requireLazily } from "../shared/lazy.ts";
 import { withNetwork } from "./context.ts";
 import type { WireRequest } from "./types.ts";
+
+const { STATUS_CODES } = requireLazily<typeof import("node:http")>("node:http");
 
 /** The platform's own, taken before the doors are installed. */
 export const nativeFetch = globalThis.fetch;
@@ -31,9 +34,10 @@ export async function sendForReal(
   const replyHeaders = new Headers(response.headers);
   if (replyHeaders.has("content-encoding")) replyHeaders.delete("content-length");
   for (const name of ["content-encoding", "transfer-encoding", "connection", "keep-alive"]) replyHeaders.delete(name);
+  // The server's own phrase is not recorded, and a client may put it in an error that the model then reads.
   return new Response(response.body, {
     status: response.status,
-    statusText: response.statusText,
+    statusText: STATUS_CODES[response.status],
     headers: replyHeaders,
   });
 }

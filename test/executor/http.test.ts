@@ -264,3 +264,25 @@ test("a user's own msw server answers first, and the rest is recorded once, also
   }
   expect(await replayedAnswer(respond, ask)).toBe("real 3, real 4");
 });
+
+test("a server's own status phrase and a failed connection read the same in a replay", async () => {
+  const respond = ({ url }, response) =>
+    url === "/gone" ? response.destroy() : response.writeHead(404, "NOT FOUND").end();
+  const agent = async (url) => {
+    const { statusText } = await fetch(url);
+    return fetch(`${url}/gone`).catch(({ message, cause }) => `${statusText}, ${message}: ${cause.code}`);
+  };
+  expect(await replayedAnswer(respond, agent)).toBe("Not Found, fetch failed: UND_ERR_SOCKET");
+});
+
+test("a wrong key that is answered with a 400 is a provider error, and replaces no cassette", async () => {
+  const { run, text } = createCase();
+  const agent = (url) => () => toolLoop({}, { url }).catch(() => "Sorry.");
+  await run("record", agent((await startProvider(["Hello."])).url));
+  const before = text();
+  const refusing = await startServer((_request, response) =>
+    response.writeHead(400).end('{"error":{"message":"API key not valid. Please pass a valid API key."}}'),
+  );
+  expect((await run("record", agent(refusing.url))).failureClass).toBe("provider-error");
+  expect(text()).toBe(before);
+});

@@ -97,3 +97,24 @@ test.for([
   "sk-learn-is-a-library-for-python",
   `${"Qm9v".repeat(40)}-sk-${"Zm9v".repeat(40)}`,
 ])("leaves %s whole", (text) => expect(redact(text)).toBe(text));
+
+test("credentials under less usual names are secrets too, and data under such names is kept", async () => {
+  const variables = ["DB_PWD", "GH_TOKEN2", "NPMTOKEN", "stripeSecretKey", "SSH_PASSPHRASE", "API_KEYS"];
+  for (const name of variables) vi.stubEnv(name, `hidden-0:${name}!`);
+  const listed = [{ api_key: "hidden-in-a-list", signature: "sum(first, second)", token: "antidisestablishment" }];
+  const world = await startServer(({ headers }, response) =>
+    response.end(JSON.stringify({ token: "hidden-login-0123456", listed, echo: headers["x-app-key"] })),
+  );
+  const { roundTrip, text } = createCase();
+  await roundTrip(async () => {
+    const path = `/services/T01/B02/hidden0123456789abcdefgh/${encodeURIComponent(process.env.NPMTOKEN)}`;
+    await fetch(`${world.url}${path}?app_key=hidden-app&oauth_token=hidden-oauth&pwd=hidden-pwd`, {
+      method: "POST",
+      headers: { "x-app-key": "hidden-header" },
+      body: `${variables.map((name) => process.env[name]).join(" ")} AccountKey=hidden0123456789abcdefgh==`,
+    });
+  }, [world]);
+  expect(text()).not.toContain("hidden");
+  expect(text()).toContain("sum(first, second)");
+  expect(text()).toContain("antidisestablishment");
+});

@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -39,6 +40,7 @@ test("text that looks like a placeholder stays as it is", async () => {
 describe("a fresh id is learned, and renamed in replies", () => {
   const makers = {
     uuid: () => randomUUID(),
+    "between letters": () => `tmp${randomUUID()}old`,
     prefixed: () => `order_${randomBytes(8).toString("hex")}`,
     base64url: () => randomBytes(16).toString("base64url"),
     base64: (
@@ -219,4 +221,15 @@ test("ids and times that never cross the wire are kept out of the baseline, and 
   const { recorded } = await roundTrip(agent(5));
   expect(recorded.behaviour.finalResponse).toBe("Done. Receipt {{volatile}}");
   expect((await run("replay", agent(6))).behaviour.files).not.toEqual(recorded.behaviour.files);
+});
+
+test("a commit made just after a recording's own replays later, in another zone", async () => {
+  const { run } = createCase({ script: [calls("commit"), "Done."] });
+  const commit = "git init -q && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Start";
+  const agent = (TZ) => (context) => {
+    const options = { cwd: context.workspace, env: { PATH: process.env.PATH, TZ } };
+    return toolLoop({ commit: () => execSync(`${commit} && git log`, options) });
+  };
+  expect((await run("record", agent("UTC"))).message).toBeUndefined();
+  expect((await run("replay", agent("JST-9"))).message).toBeUndefined();
 });

@@ -9,8 +9,15 @@ import { condense, packFrames, unpackFrames } from "./frame-runs.ts";
 
 /** The most readable form of a reply that gives its bytes back exactly. */
 export function storeReply(reply: Reply, protocol: Protocol | undefined): StoredReply {
-  const { status, headers, end, gates } = reply;
-  return { status, headers, ...(end && { end }), ...(gates?.length && { gates }), ...storeBody(reply, protocol) };
+  const { status, headers, end, cause, gates } = reply;
+  return {
+    status,
+    headers,
+    ...(end && { end }),
+    ...(cause && { cause }),
+    ...(gates?.length && { gates }),
+    ...storeBody(reply, protocol),
+  };
 }
 
 function storeBody(reply: Reply, protocol: Protocol | undefined): Partial<StoredReply> {
@@ -40,7 +47,7 @@ function jsonText({ json, indent, newline }: Partial<StoredReply>): string {
 }
 
 export function loadReply(stored: StoredReply): Reply {
-  const { status, headers, end, gates, json, stream, base64, text } = stored;
+  const { status, headers, end, cause, gates, json, stream, base64, text } = stored;
   const whole = json === undefined ? text : jsonText(stored);
   const frames = stream ? unpackFrames(stream) : whole === undefined ? [] : [whole];
   const shortcut = stream ? { events: condense(stream) } : json === undefined ? undefined : { json };
@@ -48,6 +55,7 @@ export function loadReply(stored: StoredReply): Reply {
     status,
     headers,
     end,
+    cause,
     gates,
     frames,
     shortcut,

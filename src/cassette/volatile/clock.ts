@@ -23,7 +23,7 @@ const DAY_FORMS = [
 
 /** A date, a time of day or both, in the forms that JavaScript, Python and the shell print. */
 export const DATE =
-  String.raw`(?<!\d)(?:(?:${WEEKDAY})?(?:${DAY_FORMS})(?:(?:T|_|,? (?:at )?)(?:${TIME}|\d\d-\d\d-\d\d(?:-\d{3})?)(?:${ZONE})?(?: \d{4}\b)?)?` +
+  String.raw`(?<!\d)(?:(?:${WEEKDAY})?(?:${DAY_FORMS})(?:(?:T|_|,? (?:at )?)(?:${TIME}|\d\d-\d\d-\d\d(?:-\d{3})?)(?:${ZONE})?(?: \d{4}\b(?: [+-]\d{4}\b)?)?)?` +
   String.raw`|${MONTH} \d{4}|${TIME}(?:${ZONE})?)(?!\d)`;
 /** Seconds, milliseconds, microseconds or nanoseconds since 1970, in this century. */
 export const EPOCH = String.raw`(?<![\w.-])[1-4]\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-])`;
@@ -49,7 +49,8 @@ export function readClock(): Clock {
 }
 
 /** Whether a `DATE` or an `EPOCH` names a moment of the run that `clock` describes. */
-export function isNow(token: string, clock: Clock): boolean {
+export function isNow(written: string, clock: Clock): boolean {
+  const token = withZoneAtTime(written);
   const within = (moment: number): boolean => moment >= clock.start - MINUTE && moment <= clock.end + MINUTE;
   if (IS_EPOCH.test(token)) return within(Number(token.slice(0, 10)) * 1000);
 
@@ -71,6 +72,11 @@ export function isNow(token: string, clock: Clock): boolean {
   );
 }
 
+/** Git writes the year between the time and its zone. */
+function withZoneAtTime(token: string): string {
+  return token.replace(/( \d{4})( [+-]\d{4})$/, "$2$1");
+}
+
 function namesDay(text: string, date: Date): boolean {
   const numbers = (text.match(/\d+/g) ?? []).map(Number);
   if (numbers.length === 0) return true;
@@ -90,7 +96,7 @@ function sinceMidnight(time: string): number {
 /** How a date is written, without what it says or its zone: a changed format is a changed harness. */
 export function formatOf(token: string): string {
   if (IS_EPOCH.test(token)) return String(token.split(".")[0]!.length);
-  return token
+  return withZoneAtTime(token)
     .replace(TIME_PART, "$1")
     .replace(/[.,]\d+(?=\s|$)/, "")
     .replace(/\d+/g, "0")

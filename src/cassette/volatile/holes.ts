@@ -70,8 +70,15 @@ export function zonePattern(timeZone: string, flags: string): RegExp {
   return new RegExp(String.raw`\b(?:${timeZone === "UTC" ? "(?:Etc/)?UTC" : escapeRegExp(timeZone)})\b`, flags);
 }
 
+/** A text of this run, with the end of the secret that starts at each place, once a hole has needed those. */
+export interface Sent {
+  text: string;
+  secretEnds?: Map<number, number>;
+}
+
 /** The text that stands at `position` of this run's text in place of `hole`, if it is of the same kind. */
-export function fill(hole: Hole, current: string, position: number, next: string): string | undefined {
+export function fill(hole: Hole, sent: Sent, position: number, next: string): string | undefined {
+  const current = sent.text;
   const take = (pattern: RegExp): string | undefined => {
     pattern.lastIndex = position;
     return pattern.exec(current)?.[0];
@@ -97,10 +104,11 @@ export function fill(hole: Hole, current: string, position: number, next: string
     }
     case "secret": {
       // A replay may have another secret there, or none, so any one word will do.
-      const secret = findSecrets(current).find(({ start }) => start === position);
+      sent.secretEnds ??= new Map(findSecrets(current).map(({ start, end }) => [start, end]));
+      const end = sent.secretEnds.get(position);
       return (
         asRecorded ??
-        (secret ? current.slice(position, secret.end) : upToNext(String.raw`[^\s"'\\]*?`, String.raw`(?![^\s"'\\])`))
+        (end ? current.slice(position, end) : upToNext(String.raw`[^\s"'\\]*?`, String.raw`(?![^\s"'\\])`))
       );
     }
     case "id": {

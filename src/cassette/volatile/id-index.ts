@@ -1,4 +1,5 @@
 import { type Edit, spansOf } from "../edits.ts";
+import { IS_UUID } from "./tokens.ts";
 
 /** The first alternative keeps the `n` of an escaped line break off the word that follows it. */
 const SEGMENT = /\\[nrt]|%[0-9A-F]{2}|[A-Za-z0-9]+/g;
@@ -14,7 +15,8 @@ export class IdIndex {
   }
 
   add(id: string): void {
-    const segment = /[A-Za-z0-9]+/.exec(id);
+    // A UUID is one even with letters straight before or after it, so it is found by an inner run.
+    const segment = (IS_UUID.test(id) ? /(?<=-)\w+/ : /[A-Za-z0-9]+/).exec(id);
     if (!segment || this.numbers.has(id)) return;
     this.numbers.set(id, this.numbers.size + 1);
     this.#bySegment.set(segment[0], [...(this.#bySegment.get(segment[0]) ?? []), { id, offset: segment.index }]);
@@ -29,7 +31,7 @@ export class IdIndex {
         const start = segment.start - offset;
         const end = start + id.length;
         const free = start >= (found.at(-1)?.end ?? 0);
-        if (free && text.startsWith(id, start) && !/[A-Za-z0-9]/.test(text[end] ?? ""))
+        if (free && text.startsWith(id, start) && (!/[A-Za-z0-9]/.test(text[end] ?? "") || IS_UUID.test(id)))
           found.push({ start, end, text: id });
       }
     }

@@ -11,7 +11,7 @@ const TIMINGS = [
   String.raw`([✔✖✓✕√×✘▶﹣] ${LINE}) \(${SECONDS}\)(?:${END}|(?= #))`,
   String.raw`((?:PASS|FAIL) \S+) \(${SECONDS}\)`,
   String.raw`(\bTime:) {2,}${SECONDS}(?:, estimated ${SECONDS})?`,
-  String.raw`(\d+ (?:passing|passed)) \(${SECONDS}\)`,
+  String.raw`((?<!\d)\d+ (?:passing|passed)) \(${SECONDS}\)`,
   // Vitest
   String.raw`([✓×❯↓] ${LINE}) \d+ms${END}`,
   String.raw`(\bStart at) {2}\d\d:\d\d:\d\d(?=(?:\s|\\[rn])+Duration)`,

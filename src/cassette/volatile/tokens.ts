@@ -4,9 +4,9 @@ export const UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 const UNIT = String.raw` ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b`;
 export const NUMBER = String.raw`\d+(?:\.\d+)?(?:e-\d+)?(?:${UNIT})?`;
 const WORD = String.raw`(?:(?!${UUID}|\d{4}-\d\d-\d\d(?![\da-f]))[\w-])+`;
-/** Random bytes in Base64. A path has the same alphabet, but a part in lower case alone. */
+/** Random bytes in Base64. A path has the same alphabet, but few capitals, and a part in lower case alone. */
 export const BASE64 =
-  String.raw`(?<![\w+/-])(?=[a-z\d+/]{0,99}[A-Z])(?![\w+/]{0,99}?(?<![\w+])[a-z]{3,}/)` +
+  String.raw`(?<![\w+/-])(?=[a-z\d+/]{0,99}[A-Z])(?:(?![\w+/]{0,99}?(?<![\w+])[a-z]{3,}/)|(?=(?:[a-z\d+/]{0,99}[A-Z]){4}))` +
   String.raw`(?:[A-Za-z\d+/]{4}){4,64}(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?(?![\w+/=-])`;
 /** The units in which two runs' texts are compared. An escape is one, so that it does not join the next word. */
 export const TOKEN = String.raw`\\[nrt\\"]|${UUID}|${BASE64}|${DATE}|${NUMBER}(?![\w-])|${WORD}`;

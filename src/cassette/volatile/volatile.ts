@@ -1,7 +1,7 @@
 import { applyEdits, type Edit, spansOf } from "../edits.ts";
 import type { Cassette } from "../types.ts";
 import { type Clock, isNow, readClock } from "./clock.ts";
-import { type Declared, declare, fill, findHoles, type Hole, mask } from "./holes.ts";
+import { type Declared, declare, fill, findHoles, type Hole, mask, type Sent } from "./holes.ts";
 import { IdIndex } from "./id-index.ts";
 import type { KnownValues } from "./known-values.ts";
 import { Renamings } from "./renamings.ts";
@@ -64,6 +64,7 @@ export class Volatile {
     const recorded = withoutTimings(expanded);
     const current = withoutTimings(sent);
     const holes = findHoles(recorded, this.declared, this.ids, expanded === sent ? undefined : this.#clock);
+    const fillings: Sent = { text: current };
     const masks: Edit[] = [];
     let from = 0;
     let position = 0;
@@ -81,7 +82,7 @@ export class Volatile {
       if (!hole) break;
       from = hole.start;
       const next = recorded.slice(hole.end, Math.min(hole.end + 12, holes[index + 1]?.start ?? Infinity));
-      const filling = this.#fill(hole, current, position, attempt.learn ? next.slice(0, 1) : next, attempt);
+      const filling = this.#fill(hole, fillings, position, attempt.learn ? next.slice(0, 1) : next, attempt);
       if (filling === undefined) return parting();
       from = hole.end;
       position += filling.length;
@@ -96,10 +97,10 @@ export class Volatile {
     for (const update of attempt.updates) update();
   }
 
-  #fill(hole: Hole, current: string, position: number, next: string, attempt: Attempt): string | undefined {
+  #fill(hole: Hole, sent: Sent, position: number, next: string, attempt: Attempt): string | undefined {
     const paired = hole.kind === "id" && (this.renamings.pairs.get(hole.text) ?? attempt.pairs.get(hole.text));
-    if (paired) return current.startsWith(paired, position) ? paired : undefined;
-    const filling = fill(hole, current, position, next);
+    if (paired) return sent.text.startsWith(paired, position) ? paired : undefined;
+    const filling = fill(hole, sent, position, next);
     if (filling === undefined) return undefined;
     if (hole.kind === "id") return this.#pairFresh(hole.text, filling, attempt) ? filling : undefined;
     if (hole.kind === "port") return this.#pair(hole.text, filling, attempt) ? filling : undefined;

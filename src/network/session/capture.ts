@@ -1,7 +1,8 @@
 import { decodeReply, framesOf, textOf } from "../../cassette/decode-reply.ts";
 import { BODY_BYTES } from "../../cassette/limits.ts";
 import type { Call, Reply } from "../../cassette/types.ts";
-import { configError, messageOf, type RetreadError } from "../../shared/errors.ts";
+import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
+import { connectionError } from "./to-response.ts";
 
 export interface Capture {
   /** Aborted when the client, or the end of the run, stops the request. */
@@ -31,8 +32,8 @@ export async function capture(
     outcome = { error };
     signal.removeEventListener("abort", onAbort);
     const end = error === undefined ? undefined : signal.aborted ? "open" : "cut";
-    if (end === "cut") call.failure = messageOf((error as Error).cause ?? error);
     store(call, head, chunks, arrivals, end);
+    if (end === "cut") call.reply!.cause = causeOf(error);
     onEnd();
     wake();
   };
@@ -41,7 +42,7 @@ export async function capture(
 
   const response = await pending.catch((error: unknown) => {
     finish(error);
-    throw error;
+    throw call.reply?.cause && !(error instanceof RetreadError) ? connectionError(call.reply) : error;
   });
   head = { status: response.status, headers: Object.fromEntries(response.headers) };
   if (!response.body) {
@@ -76,6 +77,12 @@ export async function capture(
     else controller.error(outcome.error);
   };
   return new Response(new ReadableStream({ pull, cancel: stop }, { highWaterMark: 0 }), response);
+}
+
+function causeOf(error: unknown): Reply["cause"] {
+  const cause = (error as Error).cause ?? error;
+  const { code } = cause as { code?: unknown };
+  return { message: messageOf(cause), ...(typeof code === "string" && { code }) };
 }
 
 function store(

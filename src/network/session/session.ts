@@ -255,5 +255,8 @@ export class Session {
 }
 
 function runEnded(): Error {
-  return new DOMException("The run has ended.", "AbortError");
+  return new DOMException(
+    "The run that this request belongs to has ended. A queue or timer that cases share sends for the case that started it: make one in each run.",
+    "AbortError",
+  );
 }

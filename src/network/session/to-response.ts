@@ -21,8 +21,7 @@ export async function toResponse(reply: Reply, delivery: Delivery): Promise<Resp
   signal?.throwIfAborted();
   if (status === 0) {
     onEnd();
-    if (end === "cut")
-      throw new TypeError("fetch failed", { cause: new Error("The connection failed when this was recorded.") });
+    if (end === "cut") throw connectionError(reply);
     return new Promise((_resolve, reject) =>
       signal?.addEventListener("abort", () => reject(signal.reason), { once: true }),
     );
@@ -37,10 +36,8 @@ export async function toResponse(reply: Reply, delivery: Delivery): Promise<Resp
   return new TextResponse(frames[0] ?? "", init);
 }
 
-function frameStream(
-  { frames, bytes, end, gates }: Reply,
-  { signal, gate, onEnd }: Delivery,
-): ReadableStream<Uint8Array> {
+function frameStream(reply: Reply, { signal, gate, onEnd }: Delivery): ReadableStream<Uint8Array> {
+  const { frames, bytes, end, gates } = reply;
   const waits = new Map(gates);
   // Encoding once and cutting the bytes is quicker than encoding each frame.
   const text = frames.join("");
@@ -59,10 +56,7 @@ function frameStream(
     if (next < total) controller.enqueue(bytes ?? encoded.subarray(offset, (offset += sizeOf(frames[next]!))));
     else if (next === Infinity || end === "open") return;
     else {
-      if (end === "cut")
-        controller.error(
-          new TypeError("terminated", { cause: new Error("The stream was cut when this was recorded.") }),
-        );
+      if (end === "cut") controller.error(connectionError(reply));
       else controller.close();
       finish();
     }
@@ -83,6 +77,13 @@ function frameStream(
     },
     { highWaterMark: 0 },
   );
+}
+
+/** What `fetch` throws when the connection fails before a reply, or in the middle of one. */
+export function connectionError({ status, cause }: Reply): TypeError {
+  return new TypeError(status === 0 ? "fetch failed" : "terminated", {
+    cause: Object.assign(new Error(cause?.message), { code: cause?.code }),
+  });
 }
 
 /** SDKs retry a 5xx or a network error, and give up on this at once. */
