@@ -19,7 +19,7 @@ export const planSchema = z.object({
 const word = <const Words extends [string, ...string[]]>(words: Words): z.ZodType<Words[number]> =>
   z.preprocess((value) => (typeof value === "string" ? value.trim().toLowerCase() : value), z.enum(words));
 
-export const reportSchema = z.object({
+const reportSchema = z.object({
   observations: z
     .array(
       z.object({

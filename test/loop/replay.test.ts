@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { commandHarness } from "../../src/harness/command-harness.ts";
 import { harnessOfHarness } from "../../src/loop/index.ts";
 import { startProvider } from "../support/provider.ts";
 import { calls as call, createCase, toolLoop } from "../support/trial.ts";
@@ -71,4 +72,18 @@ test("hidden tests inside the workspace template are refused", async () => {
     failureClass: "bad-configuration",
     message: expect.stringContaining("in the folder that the roles see"),
   });
+});
+
+test("the token budget also stops a program, whose calls go through the gateway", async () => {
+  const endless = `for (;;) await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
+    method: "POST",
+    headers: { authorization: "Bearer " + process.env.OPENAI_API_KEY },
+    body: JSON.stringify({ model: "m", messages: [{ role: "user", content: "Go on" }] }),
+  }).then((reply) => reply.text());`;
+  const harness = commandHarness({ command: ["node", "--input-type=module", "-e", endless] });
+  const loop = harnessOfHarness({ harness, maxTokens: 250 });
+  const script = () => ({ text: "More.", usage: { inputTokens: 90, outputTokens: 10 } });
+  const result = await createCase().run("replay", (context) => loop.run(context), { script });
+  expect(result).toMatchObject({ status: "passed", steps: 3 });
+  expect(JSON.parse(result.trajectory.finalResponse).stop).toBe("tokens");
 });
