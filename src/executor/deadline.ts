@@ -46,6 +46,9 @@ export async function withDeadline<T>(
       signal.addEventListener("abort", onAbort);
       Promise.resolve(work()).then(resolve, reject);
     });
+    // Work that blocks, as `execSync` does, can overrun and end before the timer gets its turn.
+    clearTimeout(timer);
+    watch();
     signal.throwIfAborted();
     return result;
   } catch (error) {

@@ -101,9 +101,13 @@ export function loadCassette(plan: TrialPlan): Cassette | undefined {
   if (!cassette) return undefined;
 
   const otherFile = join(spec.settings.root, cassette.case.file);
-  if (otherFile !== spec.file && existsSync(otherFile) && definesId(readText(otherFile), spec.id)) {
+  // An id that is computed shows in neither file, and a run that would replace the cassette may not guess.
+  const isOthers = (): boolean =>
+    definesId(readText(otherFile), spec.id) ||
+    (isPaid(mode) && existsSync(spec.file) && !definesId(readText(spec.file), spec.id));
+  if (otherFile !== spec.file && existsSync(otherFile) && isOthers()) {
     throw configError(
-      `The case id "${spec.id}" is a duplicate: ${shown(spec.file)} uses it, and ${name} belongs to the case of that id in ${cassette.case.file}. Rename one of them.`,
+      `The case id "${spec.id}" is a duplicate: ${shown(spec.file)} uses it, and ${name} belongs to the case of that id in ${cassette.case.file}. Rename one of them or, if the case has only moved, correct case.file in the cassette.`,
     );
   }
   if (script !== undefined && script !== cassette.scripted && !isPaid(mode)) {

@@ -240,3 +240,18 @@ test("modes are read as people type them", () => {
   expect(readModes({ RETREAD_MODE: " Record\r", RETREAD_HTTP: "" })).toEqual({ mode: "record" });
   expect(() => readModes({ RETREAD_MODE: "auto" })).toThrow('RETREAD_MODE is "auto", which is not a mode.');
 });
+
+test("a harness that blocks past its timeout has timed out", async () => {
+  const block = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+  expect((await createCase({ script: [], timeoutSec: 0.05 }).run("replay", block)).failureClass).toBe("timeout");
+});
+
+test("a case whose computed id is another file's does not record over its cassette", async () => {
+  const { run, root, path, text } = createCase({ script: ["Done."] });
+  await run("record", () => toolLoop({}));
+  for (const file of ["case", "other"]) writeFileSync(join(root, `${file}.bench-case.ts`), "benchCase(row.id, row);");
+  const others = text().replace("case.bench-case.ts", "other.bench-case.ts");
+  writeFileSync(path, others);
+  expect((await run("record", () => toolLoop({}))).message).toContain("is a duplicate");
+  expect(text()).toBe(others);
+});

@@ -118,3 +118,12 @@ test("credentials under less usual names are secrets too, and data under such na
   expect(text()).toContain("sum(first, second)");
   expect(text()).toContain("antidisestablishment");
 });
+
+test("an answer that holds the key is the same in a replay without one", async () => {
+  const { run } = createCase({ script: [] });
+  const agent = () => `Using ${process.env.OPENAI_API_KEY}`;
+  vi.stubEnv("OPENAI_API_KEY", "a-key-for-recording");
+  const recorded = await run("record", agent);
+  vi.stubEnv("OPENAI_API_KEY", undefined);
+  expect((await run("replay", agent)).behaviour).toEqual(recorded.behaviour);
+});

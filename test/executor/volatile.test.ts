@@ -89,6 +89,7 @@ test.for([
   ["db at localhost:54321", "db at localhost:5432"],
   ["db at localhost:27017", "db at localhost:27018"],
   ["clip duration_ms: 3000", "clip duration_ms: 9000"],
+  ["✓ Held for (30 seconds)", "✓ Held for (90 seconds)"],
   ["Start at  09:00:00", "Start at  17:00:00"],
 ])("%s is no volatile value", async ([recorded, current]) => {
   const { run } = createCase({ script: ["Done."] });
@@ -232,4 +233,13 @@ test("a commit made just after a recording's own replays later, in another zone"
   };
   expect((await run("record", agent("UTC"))).message).toBeUndefined();
   expect((await run("replay", agent("JST-9"))).message).toBeUndefined();
+});
+
+test.for([{ volatile: [/\d{4}-\d\d-\d\d/] }, { dropFields: ["model"] }])("%o admits no other model", async (rules) => {
+  const { run } = createCase({ script: ["Done."], ...rules });
+  await run("record", () => toolLoop({}, { model: "m-2024-05-13" }));
+  for (const mode of ["replay", "ablate"]) {
+    const { message } = await run(mode, () => toolLoop({}, { model: "m-2024-08-06" }));
+    expect(message).toMatch(/m-2024-05-13[^]*m-2024-08-06|m-2024-08-06[^]*m-2024-05-13/);
+  }
 });

@@ -1,9 +1,11 @@
 import type { Json, JsonObject } from "../../shared/json.ts";
 
-/** Removes the fields that dotted paths name, in place. `*` stands for any key or index. */
+/** Removes the fields that dotted paths name, in place. `*` stands for any key or index. A model's name stays. */
 export function dropFields(body: Json | undefined, paths: string[]): void {
-  for (const path of paths)
+  for (const path of paths) {
+    if (path === "model") continue;
     drop(body, path.replace(/\[([\d*]*)\]/g, (_index, key: string) => `.${key || "*"}`).split("."));
+  }
 }
 
 function drop(value: Json | undefined, [step, ...rest]: string[]): void {

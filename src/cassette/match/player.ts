@@ -1,7 +1,8 @@
 import { mapStrings } from "../../shared/json.ts";
 import { decodeReply } from "../decode-reply.ts";
 import { historyKeyOf } from "../format/request-delta.ts";
-import { loadReply } from "../format/stored-reply.ts";
+import { loadReply, modelOf } from "../format/stored-reply.ts";
+import { REDACTED } from "../redact.ts";
 import { rewriteReply } from "../rewrite-reply.ts";
 import type { Call, Cassette, Exchange, Reply, Traffic } from "../types.ts";
 import { Attempt, type Volatile } from "../volatile/volatile.ts";
@@ -41,13 +42,13 @@ export class Player {
       for (const exchange of candidates) {
         if ((exchange.agent === call.agent) !== sameAgent) continue;
         const attempt = new Attempt();
-        if (!this.comparer.difference(exchange, call, attempt)) return this.take(exchange, attempt);
+        if (this.#matches(exchange, call, attempt)) return this.take(exchange, attempt);
       }
     }
     if (!learn) return undefined;
     const [closest] = [...candidates]
       .map((exchange) => ({ exchange, attempt: new Attempt("all") }))
-      .filter(({ exchange, attempt }) => !this.comparer.difference(exchange, call, attempt))
+      .filter(({ exchange, attempt }) => this.#matches(exchange, call, attempt))
       .sort((a, b) => a.attempt.learned - b.attempt.learned);
     return closest && this.take(closest.exchange, closest.attempt);
   }
@@ -80,6 +81,13 @@ export class Player {
     call.decoded = decoded;
     call.timing = exchange.timing;
     return reply;
+  }
+
+  /** No volatile value, declared or learned, lets one model's name stand for another's. */
+  #matches(exchange: Exchange, call: Call, attempt: Attempt): boolean {
+    if (this.comparer.difference(exchange, call, attempt)) return false;
+    const recorded = modelOf(exchange);
+    return this.#volatile.known.expand(recorded) === modelOf(call) || recorded.includes(REDACTED);
   }
 }
 

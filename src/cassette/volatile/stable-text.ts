@@ -1,5 +1,5 @@
 import { applyEdits, spansOf } from "../edits.ts";
-import { redact } from "../redact.ts";
+import { PLACEHOLDER_KEY, redact, REDACTED } from "../redact.ts";
 import type { Cassette } from "../types.ts";
 import { isNow, readClock } from "./clock.ts";
 import { FREE_PORT, MOMENT } from "./holes.ts";
@@ -30,7 +30,8 @@ export function stableText(volatile: Volatile, cassette: Cassette | undefined): 
   return (original) => {
     let text = applyEdits(original, volatile.renamings.toRecorded(original));
     for (const { everywhere } of volatile.declared) text = text.replace(everywhere, (found) => found && VOLATILE);
-    text = withoutTimings(redact(volatile.known.hide(text))).replace(FREE_PORT, "{{address}}");
+    text = redact(volatile.known.hide(text)).replaceAll(PLACEHOLDER_KEY, REDACTED);
+    text = withoutTimings(text).replace(FREE_PORT, "{{address}}");
     text = applyEdits(
       text,
       ids.find(text).map((span) => ({ ...span, text: `{{id:${ids.numbers.get(span.text)}}}` })),

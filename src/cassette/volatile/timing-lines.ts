@@ -8,7 +8,7 @@ const TIMINGS = [
   // node:test
   String.raw`([ℹ#] duration_ms| {2}duration_ms:) [\d.]+`,
   // node:test, Jest, Mocha and Playwright. Jest and Mocha print the time only when it is long enough.
-  String.raw`([✔✖✓✕√×✘▶﹣] ${LINE}) \(${SECONDS}\)(?:${END}|(?= #))`,
+  String.raw`([✔✖✓✕√×✘▶﹣] ${LINE}) \(\d[\d.]* ?m?s\)(?:${END}|(?= #))`,
   String.raw`((?:PASS|FAIL) \S+) \(${SECONDS}\)`,
   String.raw`(\bTime:) {2,}${SECONDS}(?:, estimated ${SECONDS})?`,
   String.raw`((?<!\d)\d+ (?:passing|passed)) \(${SECONDS}\)`,

@@ -31,6 +31,8 @@ export class Misses {
       nearest && this.#player.comparer.difference(nearest, call, new Attempt(learning ? "all" : undefined));
     const isElsewhere =
       call.kind !== "model" && ["method", "URL"].includes(String(difference?.path[0])) && !sameHost(call, nearest);
+    if (nearest && modelOf(nearest) !== modelOf(call) && !difference)
+      return otherModel(call, nearest, this.#nearest.stepOf.get(nearest)!);
     if (!nearest || !difference || isElsewhere) {
       const recordings = this.#exchanges.filter(({ kind, judge }) => kind === call.kind && judge === call.judge).length;
       return unrecorded(call, this.#conversationsOf(call).steps.length + 1, recordings);
