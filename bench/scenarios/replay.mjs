@@ -33,7 +33,8 @@ export const againstRecorders = (stream, wanted) => async (context) => {
     stream,
   });
   const results = await timeReplays(context, projects);
-  const lead = Math.min(...["aimock", "polly", "nock"].map((name) => results[NAMES[name]].p50)) / results.Retread.p50;
+  const fastest = Math.min(...["aimock", "polly", "nock"].map((name) => results[NAMES[name]].p50));
+  const lead = fastest / results.Retread.p50;
   const rows = Object.entries(NAMES).map(([key, name]) => [
     name,
     duration(results[name]),
@@ -45,6 +46,7 @@ export const againstRecorders = (stream, wanted) => async (context) => {
     `${conversations.length} ${context.tau ? "τ-bench" : "generated"} conversations, ${integer(callsIn(conversations))} calls through the \`openai\` SDK.`,
     table(["", "First test to last", "Against Retread", "Recordings", ...(stream ? ["Frames"] : [])], rows),
     target(`${wanted}x as fast as the fastest recorder`, times(lead), lead >= wanted),
+    `The floor itself is ${times(fastest / results.floor.p50)} as fast as that recorder.`,
   ];
 };
 

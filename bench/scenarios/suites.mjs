@@ -29,14 +29,19 @@ export async function oneCase(context) {
 
 export async function watch(context) {
   const cases = context.scaled(1000);
-  const trivial = createProject(context, { ...suiteFiles("trivial", cases), ...NOT_ISOLATED });
-  return againstTrivial(`From saving one file to the verdict, among ${integer(cases)} cases`, {
-    Retread: await timeSaves(context, await smallSuite(context, cases), "cases/from-0.bench-case.ts"),
-    "a trivial test": await timeSaves(context, trivial, "cases/from-0.test.ts"),
-  });
+  const plain = createProject(context, { ...suiteFiles("trivial", cases), ...NOT_ISOLATED });
+  const retread = startWatching(await smallSuite(context, cases), "cases/from-0.bench-case.ts");
+  const trivial = startWatching(plain, "cases/from-0.test.ts");
+  try {
+    await Promise.all([retread.verdict(), trivial.verdict()]);
+    const results = await measure(context.rounds * 3, { Retread: retread.save, "a trivial test": trivial.save });
+    return againstTrivial(`From saving one file to the verdict, among ${integer(cases)} cases`, results);
+  } finally {
+    await Promise.all([retread.stop(), trivial.stop()]);
+  }
 }
 
-async function timeSaves({ rounds }, project, file) {
+function startWatching(project, file) {
   const child = project.spawnVitest(["--watch"]);
   const lines = child.iterable();
   const verdict = async () => {
@@ -45,27 +50,22 @@ async function timeSaves({ rounds }, project, file) {
       if (line.done) throw new Error(`Vitest stopped watching:\n${(await child).all}`);
     }
   };
-  try {
+  const save = async () => {
+    // The file watcher drops a change that follows another too closely.
+    await setTimeout(300);
+    const start = performance.now();
+    appendFileSync(project.path(file), "// saved\n");
     await verdict();
-    const { save } = await measure(rounds * 3, {
-      async save() {
-        // The file watcher drops a change that follows another too closely.
-        await setTimeout(300);
-        const start = performance.now();
-        appendFileSync(project.path(file), "// saved\n");
-        await verdict();
-        const elapsed = performance.now() - start;
-        const { passed, total } = project.json("timing.json");
-        if (passed !== total || total > CASES_PER_FILE)
-          throw new Error(`A save ran ${total} tests, and ${passed} passed.`);
-        return elapsed;
-      },
-    });
-    return save;
-  } finally {
+    const elapsed = performance.now() - start;
+    const { passed, total } = project.json("timing.json");
+    if (passed !== total || total > CASES_PER_FILE) throw new Error(`A save ran ${total} tests, and ${passed} passed.`);
+    return elapsed;
+  };
+  const stop = () => {
     child.kill();
-    await lines.return();
-  }
+    return lines.return();
+  };
+  return { verdict, save, stop };
 }
 
 export async function manyCases(context) {
@@ -97,14 +97,14 @@ export async function manyCases(context) {
 }
 
 export async function scale(context) {
-  const runs = [];
-  for (const cases of [context.scaled(1000), context.scaled(1000) * 10]) {
-    const project = await smallSuite(context, cases);
-    let bytes = 0;
-    const watcher = async (child) => (bytes = Math.max(bytes, await peakMemory(child)));
-    const { time } = await measure(context.rounds, { time: wholeProcess(project, { watcher }) });
-    runs.push({ cases, time, bytes });
+  const sizes = [context.scaled(1000), context.scaled(1000) * 10];
+  const [contenders, peaks] = [{}, {}];
+  for (const cases of sizes) {
+    const watcher = async (child) => (peaks[cases] = Math.max(peaks[cases] ?? 0, await peakMemory(child)));
+    contenders[cases] = wholeProcess(await smallSuite(context, cases), { watcher });
   }
+  const results = await measure(context.rounds, contenders);
+  const runs = sizes.map((cases) => ({ cases, time: results[cases], bytes: peaks[cases] }));
   const [few, many] = runs;
   const ratio = many.time.p50 / few.time.p50;
   const memory = ({ bytes }) => `${integer(bytes / 1e6)} MB`;

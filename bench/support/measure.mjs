@@ -1,19 +1,28 @@
 import { Bench } from "tinybench";
 
 /**
- * Runs the contenders in turn, `rounds` times each, and returns their statistics in milliseconds, by name. A contender
- * that returns a number has timed itself.
+ * Runs the contenders in turn, for `rounds` rounds, so that a change in the machine's load falls on all alike. Returns
+ * each one's median and range in milliseconds. A contender that returns a number has timed itself.
  */
 export async function measure(rounds, contenders) {
-  const bench = new Bench({ iterations: rounds, time: 0, warmup: false, throws: true });
-  for (const [name, run] of Object.entries(contenders)) {
-    bench.add(name, async () => {
-      const own = await run();
-      return typeof own === "number" ? { overriddenDuration: own } : undefined;
-    });
+  const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    const bench = new Bench({ iterations: 1, time: 0, warmup: false, throws: true });
+    for (const [name, run] of Object.entries(contenders)) {
+      bench.add(name, async () => {
+        const own = await run();
+        return typeof own === "number" ? { overriddenDuration: own } : undefined;
+      });
+    }
+    for (const { name, result } of await bench.run()) samples[name].push(result.latency.mean);
   }
-  await bench.run();
-  return Object.fromEntries(bench.tasks.map(({ name, result }) => [name, result.latency]));
+  return Object.fromEntries(Object.entries(samples).map(([name, values]) => [name, summarise(values)]));
+}
+
+function summarise(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return { p50: (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2, min: sorted[0], max: sorted.at(-1) };
 }
 
 export const integer = (value) => Math.round(value).toLocaleString("en-US");
