@@ -26,7 +26,7 @@ export interface EndedRun {
   startedAt: Date;
   warnings: string[];
   shardProblems: string[];
-  yamlProblems: { file: string; message: string }[];
+  startProblems: { file: string; message: string }[];
 }
 
 const MACHINE_READABLE = ["json", "junit", "tap", "tap-flat"];
@@ -68,8 +68,8 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
   const { cases } = gathered;
   const failureClass = "bad-configuration" as const;
   const errors: Summary["errors"] = [
-    ...run.yamlProblems.map(({ file, message }) => ({ file, failureClass, message })),
-    ...gathered.errors.filter((error) => !run.yamlProblems.some(({ file }) => file === error.file)),
+    ...run.startProblems.map(({ file, message }) => ({ file, failureClass, message })),
+    ...gathered.errors.filter((error) => !run.startProblems.some(({ file }) => file === error.file)),
     // An error with a file withholds the rates, which would be those of a part of the run.
     ...run.shardProblems.map((message) => ({
       file: basename(project.vitest.config.mergeReports!),

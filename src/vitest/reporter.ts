@@ -1,10 +1,12 @@
 import { rmSync } from "node:fs";
 import type { Reporter, SerializedError, TestCase, TestModule, TestProject, TestSpecification } from "vitest/node";
+import { relativePath } from "../cases/case-result.ts";
 import type { RunPlan } from "../cases/types.ts";
 import { surveyYamlCases } from "../cases/yaml/plugin.ts";
 import { isPaid } from "../executor/mode.ts";
 import { readNamedBaseline } from "../results/named-baselines.ts";
 import { costOf } from "../trajectory/prices.ts";
+import { messageOf } from "../shared/errors.ts";
 import { sumUsage } from "../trajectory/usage.ts";
 import { conclude } from "./conclude.ts";
 import type { AgentEvalsOptions } from "./options.ts";
@@ -26,7 +28,7 @@ export class RetreadReporter implements Reporter {
   #startedAt = new Date();
   #warnings: string[] = [];
   #shardProblems: string[] = [];
-  #yamlProblems: { file: string; message: string }[] = [];
+  #startProblems: { file: string; message: string }[] = [];
   #progress?: Progress;
 
   constructor(project: TestProject, options: AgentEvalsOptions) {
@@ -68,9 +70,14 @@ export class RetreadReporter implements Reporter {
     const plan = isUpdate || isRerun || !hasCases ? withoutPaying(this.#asked) : this.#asked;
     const only = this.#watcher?.startRun(plan.settings);
     const id = `${plan.id}-${this.#startedAt.getTime()}`;
-    this.#yamlProblems = (await surveyYamlCases(files, plan.settings.root)).problems;
-    const none = this.#yamlProblems.length > 0;
-    this.#plan = await withPaidState({ ...plan, id, selection: { ...plan.selection, only, none } });
+    this.#startProblems = (await surveyYamlCases(files, plan.settings.root)).problems;
+    const none = this.#startProblems.length > 0;
+    const planned = { ...plan, id, selection: { ...plan.selection, only, none } };
+    this.#plan = await withPaidState(planned).catch((error: unknown) => {
+      const message = `Nothing ran, since a paid run has to write here: ${messageOf(error)}. Make it writable, or set outputDir.`;
+      this.#startProblems.push({ file: relativePath(plan.settings.root, this.outputDir), message });
+      return withoutPaying({ ...planned, selection: { ...planned.selection, none: true } });
+    });
     this.#project.provide("retreadPlan", this.#plan);
     const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;
     this.#progress = showsProgress ? new Progress(files.length, (line) => vitest.logger.error(line)) : undefined;
@@ -107,7 +114,7 @@ export class RetreadReporter implements Reporter {
       startedAt: this.#startedAt,
       warnings: this.#warnings,
       shardProblems: this.#shardProblems,
-      yamlProblems: this.#yamlProblems,
+      startProblems: this.#startProblems,
     });
   }
 }

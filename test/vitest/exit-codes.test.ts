@@ -107,3 +107,10 @@ test("refuses traffic outside a case, also when the error is swallowed", async (
     ["body", "hook", "import"].map((name) => [`${name}.bench-case.ts`, expect.stringContaining("127.0.0.1:9")]),
   );
 });
+
+test("gives 2, and records nothing, when a paid run cannot write its output folder", async () => {
+  const project = projectOf(`benchCase("first", task);`, { ".retread": "A file is in the way." });
+  const { exitCode, output } = await project.vitest([], { RETREAD_MODE: "record" });
+  expect(output).toContain("Make it writable, or set outputDir.");
+  expect([exitCode, project.exists("cassettes")]).toEqual([2, false]);
+});

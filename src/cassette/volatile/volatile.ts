@@ -40,6 +40,8 @@ export class Volatile {
   readonly ids: IdIndex;
   readonly renamings: Renamings;
   readonly #clock: Clock | undefined;
+  /** Texts that were sent as recorded and hold nothing volatile, such as a system prompt that sub-agents share. */
+  readonly #constants = new Set<string>();
 
   constructor(known: KnownValues, patterns: (RegExp | string)[], cassette?: Cassette) {
     this.known = known;
@@ -59,11 +61,12 @@ export class Volatile {
   ): Parting | undefined {
     const expanded = this.known.expand(stored);
     const holdsIds = this.ids.numbers.size > 0;
-    if (expanded === sent && !holdsIds) return undefined;
+    if (expanded === sent && (!holdsIds || this.#constants.has(sent))) return undefined;
 
     const recorded = withoutTimings(expanded);
     const current = withoutTimings(sent);
     const holes = findHoles(recorded, this.declared, this.ids, expanded === sent ? undefined : this.#clock);
+    if (expanded === sent && holes.length === 0) this.#constants.add(sent);
     const fillings: Sent = { text: current };
     const masks: Edit[] = [];
     let from = 0;
