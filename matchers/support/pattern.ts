@@ -1,4 +1,4 @@
-import { isObject, tryParseJson } from "../../src/shared/json.ts";
+import { isObject, textOrJson, tryParseJson } from "../../src/shared/json.ts";
 import { type ResultSchema, type StandardSchema, validatorOf } from "../../src/verify/result-schema.ts";
 import { type Kind, Misuse } from "./arguments.ts";
 import { plain, show } from "./show.ts";
@@ -15,7 +15,7 @@ interface Asymmetric {
 
 /** The test that a pattern stands for. Lists match item by item, and objects key by key. */
 export function compile(pattern: unknown, keys: Keys = "superset"): Test {
-  if (pattern instanceof RegExp) return (actual) => actual !== undefined && asText(actual).search(pattern) >= 0;
+  if (pattern instanceof RegExp) return (actual) => actual !== undefined && textOrJson(actual).search(pattern) >= 0;
   if (isSchema(pattern)) return (actual) => problemWith(pattern, actual) === undefined;
   if (isAsymmetric(pattern)) return (actual) => pattern.asymmetricMatch(actual);
   if (typeof pattern === "function") return (actual) => answerOf(pattern(actual));
@@ -46,7 +46,7 @@ export function anyOf(patterns: readonly unknown[]): Test {
 export function compileForText(pattern: unknown): Test {
   const test = compile(pattern);
   if (pattern instanceof RegExp) return test;
-  if (typeof pattern === "string") return (actual) => test(asText(actual));
+  if (typeof pattern === "string") return (actual) => test(textOrJson(actual));
   return (actual) => {
     const parsed = decoded(actual);
     if (parsed === actual || (typeof pattern === "function" && !isSchema(pattern))) return test(actual);
@@ -117,10 +117,6 @@ function isAsymmetric(value: unknown): value is Asymmetric {
 export function problemWith(schema: ResultSchema<unknown>, value: unknown): string | undefined {
   const validation = validatorOf(schema)(value);
   return "problem" in validation ? plain(validation.problem, 400) : undefined;
-}
-
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function below(path: string, key: string | number): string {

@@ -1,7 +1,8 @@
 import type { Json } from "../shared/json.ts";
 import { addSecret, REDACTED } from "./redact.ts";
 
-const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
+/** Where the providers' SDKs put their key. */
+export const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const SECRET_HEADER =
   /authorization|api-?key|(?:^|-)(?:token|secret|password|auth|signature|cookie)$|(?:access|subscription|secret|functions|auth|app|application|consumer|license|master|admin)-key$/;
 const SECRET_NAME =

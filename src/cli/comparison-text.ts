@@ -1,4 +1,5 @@
-import { percent, score } from "../report/format.ts";
+import { score } from "../report/format.ts";
+import { percent } from "../shared/percent.ts";
 import { plainLine } from "../shared/plain-text.ts";
 import { type Comparison, type Pairing, verdictOf } from "../results/compare.ts";
 import type { Estimate } from "../results/types.ts";

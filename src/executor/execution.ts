@@ -15,6 +15,7 @@ import { Session } from "../network/session/session.ts";
 import type { Network } from "../network/types.ts";
 import { digest } from "../shared/digest.ts";
 import { messageOf, RetreadError } from "../shared/errors.ts";
+import { textOrJson } from "../shared/json.ts";
 import { createTrajectory } from "../trajectory/create-trajectory.ts";
 import type { Step, Trajectory } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
@@ -200,6 +201,7 @@ export class Execution {
       files,
       ignoredFiles: this.workspace.ignored,
       harnessMs,
+      scripted: (this.plan.script ?? this.traffic.cassette?.scripted) !== undefined,
       prices: spec.settings.prices,
     });
     Object.defineProperty(this.trajectory, "workspace", { get: () => this.workspace.open() });
@@ -225,9 +227,5 @@ export class Execution {
 }
 
 function asText(answer: unknown): string | undefined {
-  return answer === undefined || answer === null
-    ? undefined
-    : typeof answer === "string"
-      ? answer
-      : JSON.stringify(answer);
+  return answer === undefined || answer === null ? undefined : textOrJson(answer);
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { redact, redactAll } from "../cassette/redact.ts";
 import { copyTree } from "../shared/copy-tree.ts";
 import { messageOf } from "../shared/errors.ts";
+import { textOrJson } from "../shared/json.ts";
 import { readText } from "../shared/files.ts";
 import { jsonObjects } from "../verify/json-objects.ts";
 import { copyArchive } from "./archive.ts";
@@ -40,7 +41,7 @@ export async function callHarness(loop: Loop, role: Role, folder: string, prompt
   const answer = await loop.budget.spend((signal) =>
     context.agent(role, () => harness.run({ ...context, prompt, workspace: folder, signal })),
   );
-  if (answer !== undefined && answer !== null) return typeof answer === "string" ? answer : JSON.stringify(answer);
+  if (answer !== undefined && answer !== null) return textOrJson(answer);
   // A call in which the model never spoke must not inherit the role's previous reply.
   const text = runtime.lastText(role);
   return text !== before.text || runtime.tokensUsed() > before.tokens ? text : "";

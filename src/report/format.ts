@@ -1,8 +1,6 @@
 import type { Estimate, Summary } from "../results/types.ts";
 import { count } from "../shared/text.ts";
 
-export { percent } from "../shared/percent.ts";
-
 export function score(value: number): string {
   return value.toFixed(2);
 }

@@ -1,3 +1,4 @@
+import { showControls } from "./plain-text.ts";
 import { shorten } from "./text.ts";
 
 const CONTEXT = 60;
@@ -32,11 +33,7 @@ export function describeChange(recorded: string, current: string): string {
   const side = (sign: string, text: string): string[] => {
     const lines = blank ? [JSON.stringify(text)] : text.split("\n");
     const shown = lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), "…"] : lines;
-    return shown.map((line) => `${sign} ${line.replace(/[\p{Cc}\p{Bidi_Control}]/gu, escapeCharacter)}`);
+    return shown.map((line) => `${sign} ${showControls(line)}`);
   };
   return [...side("-", change.recorded), ...side("+", change.current)].join("\n");
-}
-
-function escapeCharacter(character: string): string {
-  return character === "\t" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

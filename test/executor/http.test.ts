@@ -128,6 +128,33 @@ test("a stream reaches the harness as it arrives, and an abort ends one that nev
   expect(await replayedAnswer(respond, agent)).toBe("data: first\n\nAbortError");
 });
 
+test("for await gets each frame, can stop early, and ends at an abort", async () => {
+  const respond = (_request, response) =>
+    response.writeHead(200, { "content-type": "text/event-stream" }).end("data: é\n\ndata: 2\n\ndata: 3\n\n");
+  const server = await startServer(respond);
+  const read = (onFrame) => async () => {
+    const controller = new AbortController();
+    const { body } = await fetch(server.url, { signal: controller.signal });
+    const seen = [];
+    try {
+      for await (const frame of body) if (seen.push(Buffer.from(frame).toString().trim()) && onFrame(controller)) break;
+    } catch (error) {
+      seen.push(error.name);
+    }
+    return [...seen, body.locked].join();
+  };
+  const { run } = createCase();
+  await run(
+    "record",
+    read(() => false),
+  );
+  const answers = [];
+  for (const onFrame of [() => false, () => true, (controller) => controller.abort()]) {
+    answers.push((await run("replay", read(onFrame))).trajectory.finalResponse);
+  }
+  expect(answers).toEqual(["data: é,data: 2,data: 3,false", "data: é,false", "data: é,AbortError,false"]);
+});
+
 test("a request that was aborted before any reply is aborted again", async () => {
   const agent = (url) => fetch(url, { signal: AbortSignal.timeout(100) }).catch((error) => error.name);
   expect(await replayedAnswer(() => undefined, agent)).toBe("TimeoutError");

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { REDACTED } from "../../cassette/redact.ts";
+import { KEY_HEADERS } from "../../cassette/credentials.ts";
 import type { WireRequest } from "../types.ts";
 
-const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const PROXY_USER = "retread";
 export const PROXY_CHALLENGE = 'Basic realm="Retread"';
 

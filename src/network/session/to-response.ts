@@ -52,8 +52,9 @@ function frameStream(reply: Reply, { signal, gate, onEnd }: Delivery): ReadableS
     signal?.removeEventListener("abort", abort);
     onEnd();
   };
+  const take = (): Uint8Array => bytes ?? encoded.subarray(offset, (offset += sizeOf(frames[next]!)));
   const send = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-    if (next < total) controller.enqueue(bytes ?? encoded.subarray(offset, (offset += sizeOf(frames[next]!))));
+    if (next < total) controller.enqueue(take());
     else if (next === Infinity || end === "open") return;
     else {
       if (end === "cut") controller.error(connectionError(reply));
@@ -62,7 +63,7 @@ function frameStream(reply: Reply, { signal, gate, onEnd }: Delivery): ReadableS
     }
     next++;
   };
-  return new ReadableStream(
+  const stream = new ReadableStream<Uint8Array>(
     {
       start(controller) {
         abort = () => {
@@ -77,6 +78,25 @@ function frameStream(reply: Reply, { signal, gate, onEnd }: Delivery): ReadableS
     },
     { highWaterMark: 0 },
   );
+  if (waits.size > 0) return stream;
+
+  // `for await` gets the frames past the stream's queue, which costs more than decoding them. It ends as any read does.
+  const iterate = (options?: { preventCancel?: boolean }): AsyncIterableIterator<Uint8Array> => {
+    const reader = stream.values(options);
+    return {
+      next() {
+        if (next >= total) return reader.next();
+        const value = take();
+        next++;
+        return Promise.resolve({ value, done: false });
+      },
+      return: () => reader.return!(),
+      [Symbol.asyncIterator]() {
+        return this;
+      },
+    };
+  };
+  return Object.assign(stream, { [Symbol.asyncIterator]: iterate });
 }
 
 /** What `fetch` throws when the connection fails before a reply, or in the middle of one. */
