@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { defaultSettings } from "../dist/src/executor/settings.js";
 import { openTrial } from "../dist/src/executor/trial.js";
 import { commandHarness, pi } from "../dist/src/harness/index.js";
+import { baseEnvironment } from "../dist/src/harness/program/environment.js";
 import { findProtocol } from "../dist/src/protocols/index.js";
 import { bin } from "../test/harnesses/clis.mjs";
 
@@ -43,7 +44,17 @@ const url = new URL("http://127.0.0.1/v1/chat/completions");
 const protocol = findProtocol("POST", url.pathname);
 const head = protocol.readRequest(url, { model: "gpt-5.5", stream: true, messages: [] });
 const streams = script.map((reply) =>
-  protocol.writeReply({ id: "r", model: head.model, reasoning: "", finishReason: "", ...reply }, head, url),
+  protocol.writeReply(
+    {
+      id: "r",
+      model: head.model,
+      reasoning: "",
+      finishReason: reply.toolCalls.length > 0 ? "tool_calls" : "stop",
+      ...reply,
+    },
+    head,
+    url,
+  ),
 );
 let served = 0;
 const server = createServer((request, response) => {
@@ -61,7 +72,7 @@ async function bare() {
   const provider = { baseUrl, api: "openai-completions", apiKey: "dummy", models: [{ id: "gpt-5.5" }] };
   mkdirSync(join(home, ".pi/agent"), { recursive: true });
   writeFileSync(join(home, ".pi/agent/models.json"), JSON.stringify({ providers: { bare: provider } }));
-  const env = { PATH: process.env.PATH, HOME: home, TMPDIR: home, OPENAI_BASE_URL: baseUrl, PI_OFFLINE: "1" };
+  const env = { ...baseEnvironment(home, home), OPENAI_BASE_URL: baseUrl, PI_OFFLINE: "1" };
   const [file, ...args] = real ? piCommand : standIn;
   const before = served;
   const start = performance.now();
