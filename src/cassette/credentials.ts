@@ -10,7 +10,9 @@ const SECRET_NAME =
 /** In a JSON body these are as often plain data, such as a function's signature. */
 const SECRET_PARAMETER = /^(?:x-(?:amz|goog)-(?:signature|credential|security-token)|appid|signature|pwd|user_key)$/i;
 /** These also name a cache key or a page, so only a value that looks like a credential counts as one. */
-const MAYBE_SECRET_NAME = /^(?:key|token|sig|auth)$/i;
+const MAYBE_SECRET_NAME = /^(?:(?:ws|user|client)?[_-]?key|token|sig|auth)$/i;
+/** A `code` or a `key` is mostly plain data, but not when it is one long run of letters and digits. */
+const CREDENTIAL_SHAPE = /^(?=[\w+/=-]{20,200}$)(?=.*\d)(?=.*[A-Za-z]).*[A-Za-z\d]{20}/;
 
 /**
  * Declares the credentials in a request's headers as secrets. The headers themselves are never stored. `keysOnly`
@@ -42,6 +44,7 @@ export function readParameters(parameters: URLSearchParams, ofProvider = false):
     const isSecret = (value: string): boolean =>
       SECRET_NAME.test(name) ||
       SECRET_PARAMETER.test(name) ||
+      (name === "code" && CREDENTIAL_SHAPE.test(value)) ||
       (MAYBE_SECRET_NAME.test(name) && (ofProvider || (value.length >= 8 && /\d|[\w-]{16}/.test(value))));
     if (!values.some(isSecret)) return [[name, values.length === 1 ? values[0]! : values]];
     for (const value of values) addSecret(value);
@@ -62,5 +65,9 @@ export function noteBodyCredentials(body: Json | undefined, levelsLeft = 5): voi
 
 /** A `token` may also be a word of a text, or a coin's address. */
 function isSecretMember(name: string, value: string): boolean {
-  return SECRET_NAME.test(name) || (/^(?:token|pass)$/i.test(name) && /^(?!0x)(?=\D*\d)\S{16,}$/.test(value));
+  return (
+    SECRET_NAME.test(name) ||
+    (/^(?:token|pass)$/i.test(name) && /^(?!0x)(?=\D*\d)\S{16,}$/.test(value)) ||
+    (name === "key" && CREDENTIAL_SHAPE.test(value))
+  );
 }

@@ -54,7 +54,7 @@ export function seal(calls: Call[], known: KnownValues, rules: MatchRules, scrip
       ...traffic,
       index,
       reply,
-      digest: replyDigest(traffic, reply, scripted),
+      digest: replyDigest(traffic, index, reply, scripted),
       after: after.get(call),
       unfinished,
     };

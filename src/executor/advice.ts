@@ -7,7 +7,7 @@ export function withAdvice(error: RetreadError, plan: TrialPlan, hasCassette: bo
   if (!(error instanceof DivergenceError)) return error;
   const lines = [error.message, ""];
   if (hasCassette) lines.push(`Cassette: ${plan.shown(plan.cassettePath)}`);
-  if (hasCassette && error.kind !== "model")
+  if (hasCassette && error.kind !== "model" && plan.mode !== "heal")
     lines.push("If the change is intended, pay only from this step on:", `  ${commandFor(plan, "heal")}`);
   if (error.kind === "request" && plan.mode !== "ablate")
     lines.push("To run the checks with the model's output held fixed:", `  ${commandFor(plan, "ablate")}`);

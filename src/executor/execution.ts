@@ -217,9 +217,11 @@ export class Execution {
     if (failure)
       return (isEcho && !traffic.goesLive.model && session.calls.length === 0 && traffic.noCassette) || failure;
     if (traffic.onMismatch === "ablate") return undefined;
-    const unused = session
-      .unused("agent")
-      .filter(({ kind }) => !traffic.goesLive.model && (kind === "model" || !traffic.goesLive.world));
+    // A harness that made no call at all is more likely broken than changed, so `heal` does not empty its cassette.
+    const mayStopEarly = traffic.goesLive.model && (this.plan.mode !== "heal" || session.calls.length > 0);
+    const unused = mayStopEarly
+      ? []
+      : session.unused("agent").filter(({ kind }) => kind === "model" || !traffic.goesLive.world);
     if (unused.length > 0) return session.misses.explainUnused(unused);
     const leftOver = traffic.model?.answersJudges === false ? traffic.model.standIn.leftOver() : undefined;
     return leftOver === undefined ? undefined : new RetreadError("divergence", leftOver);

@@ -10,12 +10,13 @@ let installed = false;
 
 /** Puts this process's traffic under Retread's control, for good. Call it before any harness is imported. */
 export function installDoors(settings: OutsideSettings): void {
-  setDefaultNetwork(guardOutside(settings, strayRefusals).network);
+  const { network } = guardOutside(settings, strayRefusals);
+  setDefaultNetwork(network);
   if (installed) return;
   installed = true;
   globalThis.fetch = interceptedFetch;
   installNodeHttp();
   installSocketGuard();
   installChildProxy();
-  supplyPlaceholderKeys();
+  supplyPlaceholderKeys(network.paid);
 }

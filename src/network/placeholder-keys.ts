@@ -21,10 +21,11 @@ const KEY_VARIABLES = [
 ];
 
 /**
- * Lets SDK constructors run without a key. The placeholders are inherited by `process.env`, not set on it, so a `.env`
- * loader still sees the variables as free. In a paid run they give way to any real key, so as not to shadow it.
+ * Lets SDK constructors run without a key. In a paid run the placeholders are inherited by `process.env`, not set on it,
+ * so a `.env` loader still sees the variables as free, and they give way to any real key, so as not to shadow it.
  */
-export function supplyPlaceholderKeys(): void {
+export function supplyPlaceholderKeys(paid: boolean): void {
+  if (!paid) return KEY_VARIABLES.forEach((name) => (process.env[name] ||= PLACEHOLDER_KEY));
   const defaults = Object.create(Object.getPrototypeOf(process.env) as object) as object;
   const isSet = (name: string): boolean => Object.hasOwn(process.env, name);
   for (const name of KEY_VARIABLES) {

@@ -67,6 +67,17 @@ test("a recording left unused fails the case", async () => {
   );
 });
 
+test("an extra call that the harness does not wait for fails the case too", async () => {
+  const { run, agent } = await recorded();
+  const careless = async () => {
+    await agent()();
+    toolLoop({}, { prompt: "One more" }).catch(() => undefined);
+  };
+  expect((await run("replay", careless)).message).toContain(
+    "the harness called the model, and the recording holds no further reply",
+  );
+});
+
 describe("ablate", () => {
   test("serves the recording anyway, and reads the results of this run", async () => {
     const { run, agent } = await recorded();
@@ -94,6 +105,13 @@ describe("heal", () => {
     expect(healed.tokensSaved).toBeGreaterThan(0);
     expect(healed.tokensSaved + healed.tokensSpent).toBe(result.tokensSpent);
     expect((await run("replay", agent({ act: "denied" }))).status).toBe("passed");
+  });
+
+  test("does not empty a cassette for a harness that makes no call", async () => {
+    const { run, text } = await recorded();
+    const before = text();
+    expect((await run("heal", () => "Sorry.")).failureClass).toBe("divergence");
+    expect(text()).toBe(before);
   });
 
   test("leaves a sound cassette alone, and records a missing one", async () => {
@@ -209,6 +227,11 @@ describe("a cassette that cannot be used is bad configuration", () => {
     "the reply of exchange 2, or the name of its model": (text) => text.replace(/"Done|"Don/, '"Fine'),
     "the reply of exchange 0, or the name of its model": (text) =>
       text.replace(/"model": ?"scripted"/, '"model": "other"'),
+    "the reply of exchange 1, or the name of its model": (text) => {
+      const file = JSON.parse(text);
+      Object.assign(file.exchanges[1], { reply: file.exchanges[2].reply, digest: file.exchanges[2].digest });
+      return JSON.stringify(file);
+    },
     "is corrupt: exchanges[0].request": (text) => text.replace('"request"', '"asked"'),
     'its history has no items "0-9"': (text) => text.replace('"0-0"', '"0-9"'),
   };

@@ -51,6 +51,19 @@ test("no secret reaches the cassette or the result, and the case replays without
   expect(replayed.behaviour).toEqual(result.behaviour);
 });
 
+test("a code or a key is a secret when it looks like one, and is compared when it does not", async () => {
+  const world = await startServer((_request, response) => response.end());
+  const agent = (airport) => async () => {
+    const body = JSON.stringify({ key: "Zx81kQ0pLm42Vb7Nc5Rt9Ys3" });
+    await fetch(`${world.url}/?code=Hq73JdK1sP09xWv64TbA28Le&wskey=Fg56Hj78Kl90Zx`, { method: "POST", body });
+    await fetch(`${world.url}/?code=${airport}`);
+  };
+  const { roundTrip, run, text } = createCase();
+  await roundTrip(agent("LHR"), [world]);
+  expect(text()).not.toMatch(/Zx81|Hq73|Fg56/);
+  expect((await run("replay", agent("JFK"))).failureClass).toBe("divergence");
+});
+
 test("a divergence does not show a secret", async () => {
   const { run } = createCase({ script: ["Done."] });
   await run("record", () => toolLoop({}));

@@ -7,7 +7,7 @@ import { openTrial } from "../../src/executor/trial.ts";
 import { installDoors } from "../../src/network/install.ts";
 import { tempFolder } from "./project.ts";
 
-installDoors(defaultSettings("/"));
+installDoors({ ...defaultSettings("/"), mode: "record" });
 
 /** One case, run through the executor in this process. `run(mode, harnessFunction, extra)` is one trial of it. */
 export function createCase(options = {}) {

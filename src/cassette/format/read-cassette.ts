@@ -112,7 +112,7 @@ function expand(file: StoredCassette, text: string, refuse: (fault: string) => R
       after,
       unfinished,
     };
-    if (replyDigest(exchange, reply, scripted !== undefined) !== digest) {
+    if (replyDigest(exchange, index, reply, scripted !== undefined) !== digest) {
       throw refuse(
         `was edited: the reply of exchange ${index}, or the name of its model, does not match its digest. A replay serves only what the model really said.`,
       );

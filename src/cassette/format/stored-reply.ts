@@ -63,9 +63,9 @@ export function loadReply(stored: StoredReply): Reply {
   };
 }
 
-/** Binds a reply to the model that gave it and to whether that was a script, so that none can be edited unnoticed. */
-export function replyDigest(traffic: Traffic, reply: StoredReply, scripted: boolean): string {
-  return digest(`${scripted ? "scripted " : ""}${modelOf(traffic)}\n${JSON.stringify(reply)}`);
+/** Binds a reply to its place, to the model that gave it and to whether that was a script, so that none can be edited unnoticed. */
+export function replyDigest(traffic: Traffic, index: number, reply: StoredReply, scripted: boolean): string {
+  return digest(`${index} ${scripted ? "scripted " : ""}${modelOf(traffic)}\n${JSON.stringify(reply)}`);
 }
 
 /** The model that a request names, in its body or, for Gemini, Azure and Bedrock, in its path. */

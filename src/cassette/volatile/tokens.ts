@@ -41,12 +41,12 @@ export function variationOf(recorded: string, current: string, before: string): 
   }
 
   const head = sharedWords(
-    /^(?:[A-Za-z]*[-_])+/.exec(recorded)?.[0] ?? "",
+    /^(?:[A-Za-z]+[-_])+/.exec(recorded)?.[0] ?? "",
     (words) => current.startsWith(words),
     /[A-Za-z]*[-_]$/,
   );
   const tail = sharedWords(
-    /(?:[-_][A-Za-z]*)+$/.exec(recorded.slice(head))?.[0] ?? "",
+    /(?:[-_][A-Za-z]{2,})+$/.exec(recorded.slice(head))?.[0] ?? "",
     (words) => current.endsWith(words),
     /^[-_][A-Za-z]*/,
   );

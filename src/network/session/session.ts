@@ -157,6 +157,8 @@ export class Session {
 
   /** A call that the harness did not wait for had time to finish when the model was slow, and gets that time now. */
   async awaitStragglers(): Promise<void> {
+    // An SDK sends a request some ticks after it is called, and one that the recording lacks must not slip by.
+    await setImmediate();
     for (let seen = -1; seen < this.calls.length && this.unused("agent").length > 0; await setTimeout(STRAGGLER_MS)) {
       seen = this.calls.length;
     }

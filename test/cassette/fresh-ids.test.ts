@@ -1,0 +1,35 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
+import { Attempt, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { digest } from "../../src/shared/digest.ts";
+
+const bytes = (seed, length) =>
+  Buffer.from([0, 1, 2].map((part) => digest(`${seed} ${part}`)).join(""), "hex").subarray(0, length);
+const shapes = {
+  hex: (seed) => bytes(seed, 8).toString("hex"),
+  "short hex": (seed) => `commit ${bytes(seed, 4).toString("hex").slice(1)}`,
+  base64: (seed) => bytes(seed, 18).toString("base64"),
+  base64url: (seed) => bytes(seed, 16).toString("base64url"),
+  prefixed: (seed) => `ses_${bytes(seed, 15).toString("base64url")}.log`,
+  base36: (seed) => BigInt(`0x${bytes(seed, 7).toString("hex")}`).toString(36),
+};
+
+test.for(Object.keys(shapes))("nearly every id is learned from two runs, and then matches a third: %s", (shape) => {
+  const outcomes = fc.sample(fc.nat(), { seed: 1, numRuns: 5000 }).map((seed, index) => {
+    const [recorded, checked, replayed] = ["a", "b", "c"].map(
+      (run) => `Made ${shapes[shape](`${seed} ${index} ${run}`)} just now`,
+    );
+    const learner = new Volatile(new KnownValues(), []);
+    const attempt = new Attempt("all");
+    let stored = recorded;
+    if (learner.compare(recorded, checked, attempt, "", (text) => (stored = text))) return "not learned";
+    learner.accept(attempt);
+    const cassette = { text: stored, volatile: { ids: [...learner.ids.numbers.keys()] } };
+    return new Volatile(new KnownValues(), [], cassette).compare(stored, replayed, new Attempt())
+      ? `${recorded} / ${replayed}`
+      : "matched";
+  });
+  expect(outcomes.filter((outcome) => outcome !== "matched" && outcome !== "not learned")).toEqual([]);
+  expect(outcomes.filter((outcome) => outcome === "not learned").length).toBeLessThan(15);
+});
