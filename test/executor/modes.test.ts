@@ -71,7 +71,7 @@ test("an extra call that the harness does not wait for fails the case too", asyn
   const { run, agent } = await recorded();
   const careless = async () => {
     await agent()();
-    toolLoop({}, { prompt: "One more" }).catch(() => undefined);
+    toolLoop({}, { prompt: "One more", stream: false }).catch(() => undefined);
   };
   expect((await run("replay", careless)).message).toContain(
     "the harness called the model, and the recording holds no further reply",

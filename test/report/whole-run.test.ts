@@ -31,12 +31,16 @@ test("a reply's markup, escapes and workflow commands stay text in a CI log and 
 
 test("Vitest's JUnit and JSON reporters keep working", async () => {
   const project = unrulyProject();
-  const reporters = ["--reporter=json", "--reporter=junit", "--outputFile.junit=junit.xml"];
+  const reporters = [
+    "--reporter=json",
+    "--reporter=junit",
+    "--outputFile.junit=junit.xml",
+    "--outputFile.json=results.json",
+  ];
   const { stdout, output } = await project.vitest([...reporters, "-u"], { GITHUB_ACTIONS: "true" });
   expect(output).toMatch(/::error file=unruly.bench-case.ts,line=\d+,title=Retread failed%3A equality::/);
   expect(stdout).not.toContain("Retread  ");
-  const json = JSON.parse(stdout.split("\n")[0].replace(/JUNIT report written.*/, ""));
-  expect(json).toMatchObject({ numPassedTests: 1, numFailedTests: 5 });
+  expect(project.json("results.json")).toMatchObject({ numPassedTests: 1, numFailedTests: 5 });
   expect(project.read("junit.xml")).toMatch(/<testsuites name="vitest tests" tests="6" failures="5"/);
   expect(project.read("junit.xml")).not.toContain("<script>");
   expectOnlyText(project.read("junit.xml"));
