@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { isObject } from "../shared/json.ts";
 
-export const MAX_TRIALS = 1000;
+const MAX_TRIALS = 1000;
 /** Node's timers hold at most 2^31 ms, and fire at once beyond that. */
 const MAX_TIMEOUT_SEC = 2_000_000;
 

@@ -34,7 +34,7 @@ export interface Ended {
 const NOT_JUDGED = new Set<FailureClass>(["harness-crash", "provider-error", "bad-configuration", "inconclusive"]);
 const MOST_RENAMINGS = 200;
 
-export function failureClassOf(error: unknown): FailureClass | undefined {
+function failureClassOf(error: unknown): FailureClass | undefined {
   return error === undefined ? undefined : error instanceof RetreadError ? error.failureClass : "failed-check";
 }
 

@@ -1,5 +1,6 @@
+import { isCassette } from "../cassette/format/is-cassette.ts";
 import type { StandIn } from "../protocols/types.ts";
-import { isCassette, openLog, readLog } from "./read-log.ts";
+import { openLog, readLog } from "./read-log.ts";
 import { LogStandIn } from "./stand-in.ts";
 
 /** A model that gives a log's replies, and the folders that the log's own run used, by the name of the run folder. */
@@ -8,7 +9,7 @@ export async function logModel(
   shownAs = path,
 ): Promise<{ standIn: StandIn; paths: Record<string, string> }> {
   const file = openLog(path, shownAs);
-  if (isCassette(file)) {
+  if (isCassette(file.text)) {
     throw file.error(
       "this is a cassette, which only its own case replays. Remove `replay` to run that case, or `harness` to check the cassette as it stands.",
     );

@@ -35,10 +35,6 @@ export function openLog(path: string, shownAs: string): LogFile {
   return file;
 }
 
-export function isCassette(file: LogFile): boolean {
-  return /^\s*\{\s*"retread"\s*:/.test(file.text);
-}
-
 export function readLog(file: LogFile): Log {
   const log = readAnyFormat(file);
   for (const call of log.conversations.flatMap(({ steps }) => steps.flatMap((step) => step.toolCalls))) {

@@ -1,3 +1,4 @@
+import { isCassette } from "../cassette/format/is-cassette.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 
 /**
@@ -9,9 +10,9 @@ import type { Trajectory } from "../trajectory/types.ts";
  * expect(await readTrajectory("logs/session.jsonl")).toCallTool("bash");
  */
 export async function readTrajectory(path: string, shownAs = path): Promise<Trajectory> {
-  const { isCassette, openLog, readLog } = await import("./read-log.ts");
+  const { openLog, readLog } = await import("./read-log.ts");
   const file = openLog(path, shownAs);
-  if (isCassette(file)) {
+  if (isCassette(file.text)) {
     const { cassetteTrajectory } = await import("../cassette/cassette-trajectory.ts");
     return cassetteTrajectory(path, shownAs);
   }

@@ -66,7 +66,7 @@ export function findHoles(text: string, declared: Declared[], ids: IdIndex, cloc
 }
 
 /** ICU and the system name UTC differently. */
-export function zonePattern(timeZone: string, flags: string): RegExp {
+function zonePattern(timeZone: string, flags: string): RegExp {
   return new RegExp(String.raw`\b(?:${timeZone === "UTC" ? "(?:Etc/)?UTC" : escapeRegExp(timeZone)})\b`, flags);
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
+import { isCassette } from "../../cassette/format/is-cassette.ts";
 import { cassettePath } from "../../cassette/path.ts";
 import { configError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
@@ -27,7 +28,7 @@ export async function run(_args: string[], { delete: isDeleting = false, json, .
   }
   const used = new Set(tests.flatMap(cassettesOf));
   const folders = new Set(tests.map(({ settings }) => settings.cassettesDir));
-  const paths = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(path));
+  const paths = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(readText(path)));
   if (isDeleting) for (const path of paths) rmSync(path);
 
   const orphans = paths.map((path) => relative(rootOf(flags), path)).sort();
@@ -56,8 +57,4 @@ function jsonFilesIn(folder: string): string[] {
   return entries
     .filter((entry) => entry.isFile() && entry.name.endsWith(".json"))
     .map(({ name }) => join(folder, name));
-}
-
-function isCassette(path: string): boolean {
-  return /^\s*\{\s*"retread"\s*:/.test(readText(path));
 }

@@ -24,7 +24,8 @@ import { refusalResponse, toResponse } from "./to-response.ts";
 
 type Side = "agent" | "judge";
 
-const STRAGGLER_MS = 25;
+/** Several short waits, because on a busy machine one long wait can end before a chain of timers has run. */
+const STRAGGLERS = { waitMs: 10, quietWaits: 8 };
 
 const sideOf = ({ judge }: Caller | Traffic): Side => (judge ? "judge" : "agent");
 const kindOf = ({ kind }: Traffic): keyof PerKind => (kind === "model" || kind === "provider" ? "model" : "world");
@@ -159,8 +160,10 @@ export class Session {
   async awaitStragglers(): Promise<void> {
     // An SDK sends a request some ticks after it is called, and one that the recording lacks must not slip by.
     await setImmediate();
-    for (let seen = -1; seen < this.calls.length && this.unused("agent").length > 0; await setTimeout(STRAGGLER_MS)) {
-      seen = this.calls.length;
+    for (let quiet = 0; quiet < STRAGGLERS.quietWaits && this.unused("agent").length > 0;) {
+      const seen = this.calls.length;
+      await setTimeout(STRAGGLERS.waitMs);
+      quiet = this.calls.length > seen ? 0 : quiet + 1;
     }
   }
 
