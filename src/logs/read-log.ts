@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { nestsTooDeep } from "../cassette/limits.ts";
 import { asText } from "../protocols/fields.ts";
 import { messageOf } from "../shared/errors.ts";
 import { isObject, type Json } from "../shared/json.ts";
@@ -38,7 +39,7 @@ export function openLog(path: string, shownAs: string): LogFile {
 export function readLog(file: LogFile): Log {
   const log = readAnyFormat(file);
   for (const call of log.conversations.flatMap(({ steps }) => steps.flatMap((step) => step.toolCalls))) {
-    if (isDeeperThan(MAX_DEPTH, call.args) || isDeeperThan(MAX_DEPTH, call.result)) {
+    if (nestsTooDeep(call.args, MAX_DEPTH) || nestsTooDeep(call.result, MAX_DEPTH)) {
       throw file.error(`a call of ${call.name} holds JSON nested more than ${MAX_DEPTH} deep, which is the limit.`);
     }
   }
@@ -84,9 +85,4 @@ function readAnyFormat(file: LogFile): Log {
       ? `this is not valid JSON (${messageOf(syntaxError).replace(/[\s\p{C}]+/gu, " ")})`
       : "the format is unknown";
   throw file.error(`${fault}. ${KNOWN}`);
-}
-
-function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
 }

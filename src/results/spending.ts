@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Spending } from "../executor/types.ts";
 import { configError, RetreadError } from "../shared/errors.ts";
+import { integer } from "../shared/text.ts";
 import { costOfCall } from "../trajectory/prices.ts";
 import type { Price, Usage } from "../trajectory/types.ts";
 import { totalTokens } from "../trajectory/usage.ts";
@@ -64,8 +65,7 @@ function checkBudget(
   { maxTokens = Infinity, maxCostUsd = Infinity }: SpendingLimits,
 ): void {
   if (unknown) throw configError(`The run was stopped, because its budget cannot be kept: ${unknown}.`);
-  if (tokens >= maxTokens)
-    throw usedUp(`${tokens.toLocaleString("en-US")} tokens`, `maxTokens is ${maxTokens.toLocaleString("en-US")}`);
+  if (tokens >= maxTokens) throw usedUp(`${integer(tokens)} tokens`, `maxTokens is ${integer(maxTokens)}`);
   if (usd >= maxCostUsd) throw usedUp(`$${usd.toFixed(4)}`, `maxCostUsd is ${maxCostUsd}`);
 }
 
