@@ -5,11 +5,9 @@ import { exitCodeOf } from "../results/exit-code.ts";
 import { fingerprintOf } from "../results/fingerprint.ts";
 import type { CaseResult } from "../results/types.ts";
 import { messageOf, RetreadError } from "../shared/errors.ts";
-import type { VerificationLevel } from "../verify/types.ts";
+import { LEVELS } from "../verify/levels.ts";
 import { harnessDigest } from "./harness-digest.ts";
 import type { PlannedCase, TestHost } from "./types.ts";
-
-const WEAKEST_FIRST: VerificationLevel[] = ["none", "model-self", "vote", "external-verifier", "compiled"];
 
 /** A result, and what to show in the test runner when it is not a pass. */
 export interface Concluded {
@@ -61,8 +59,7 @@ export function concludeCase(planned: PlannedCase, closed: ClosedTrial[], host: 
     ...skippedResult(identityOf(planned), relativePath(root, host.file), worst?.result.message),
     status: worst?.result.status ?? "passed",
     failureClass: worst?.result.failureClass ?? null,
-    verificationLevel:
-      WEAKEST_FIRST.find((level) => scored.some((trial) => trial.verificationLevel === level)) ?? "none",
+    verificationLevel: LEVELS.findLast((level) => scored.some((trial) => trial.verificationLevel === level)) ?? "none",
     score: scored.length > 0 ? scored.reduce((sum, { score }) => sum + score!, 0) / scored.length : undefined,
     flaky: !worst && (host.isRetry || trials.some(({ providerRetries }) => providerRetries > 0)),
     trials,

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { LEVELS } from "../verify/levels.ts";
 import { dataOptions, texts } from "./schema.ts";
 
 const text = z.string().check(z.minLength(1));
@@ -29,7 +30,7 @@ export const projectOptionsSchema = z.partial(
     ignoreHosts: texts,
     ignore: texts,
     prices: z.record(z.string(), price),
-    minVerification: z.enum(["compiled", "external-verifier", "vote", "model-self", "none"]),
+    minVerification: z.enum(LEVELS),
     gate: z.enum(["all", "regressions"]),
     tolerances: z.partial(z.strictObject({ score: amount, tokens: amount, toolCalls: amount })),
     maxConcurrency: z.int().check(z.positive()),

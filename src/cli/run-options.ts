@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { z } from "zod";
 import { didYouMean } from "../cases/suggest.ts";
-import { isPaid } from "../executor/mode.ts";
+import { isPaid, MODES } from "../executor/mode.ts";
 import { configError } from "../shared/errors.ts";
 import type { ProjectOptions, VitestOptions } from "../vitest/node-api.ts";
 import type { RunRequest } from "../vitest/types.ts";
@@ -23,7 +23,7 @@ const shape = {
   config: text,
   project: text,
   files: texts,
-  mode: z.enum(["replay", "ablate", "heal", "record", "live"]),
+  mode: z.enum(MODES),
   ids: texts,
   tags: texts,
   baseline: text,

@@ -1,12 +1,11 @@
 import type { Call } from "../cassette/types.ts";
 import { RetreadError } from "../shared/errors.ts";
+import { LEVELS } from "../verify/levels.ts";
 import { linkRun } from "../verify/run-link.ts";
 import type { Verdict, VerificationLevel } from "../verify/types.ts";
 import type { Execution } from "./execution.ts";
 import { findOutage } from "./outage.ts";
 import type { Judge } from "./recording.ts";
-
-const LEVELS: VerificationLevel[] = ["compiled", "external-verifier", "vote", "model-self", "none"];
 
 /** What a trial's checks did: their verdicts, their judges and the files that they read. */
 export class Checks {

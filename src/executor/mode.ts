@@ -1,7 +1,7 @@
 import { configError } from "../shared/errors.ts";
 import type { HttpMode, Mode } from "./types.ts";
 
-const MODES: Mode[] = ["replay", "ablate", "heal", "record", "live"];
+export const MODES: Mode[] = ["replay", "ablate", "heal", "record", "live"];
 const HTTP_MODES: HttpMode[] = ["mock", "record", "live"];
 
 /** The modes that `RETREAD_MODE` and `RETREAD_HTTP` choose. An unknown value is an error. */
