@@ -7,7 +7,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { defaultSettings } from "../dist/src/executor/settings.js";
+import { settingsOf } from "../dist/src/executor/settings.js";
 import { openTrial } from "../dist/src/executor/trial.js";
 import { commandHarness, pi } from "../dist/src/harness/index.js";
 import { baseEnvironment } from "../dist/src/harness/program/environment.js";
@@ -86,7 +86,7 @@ const harness = real
   : commandHarness({ command: standIn, providers: { openai: { baseURL: baseUrl } } });
 
 async function trial(mode) {
-  const settings = { ...defaultSettings(root), mode };
+  const settings = { ...settingsOf(root), mode };
   const options = { harness, prompt: "Go.", script: mode === "record" ? script : undefined };
   const start = performance.now();
   const opened = openTrial({ id: "a", file: join(root, "a.bench-case.ts"), trial: 0, options, settings, command: "" });

@@ -2,7 +2,7 @@
 // The model is scripted and the roles do next to nothing, so the time is the runtime's. Linux only.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { defaultSettings } from "../dist/src/executor/settings.js";
+import { settingsOf } from "../dist/src/executor/settings.js";
 import { openTrial } from "../dist/src/executor/trial.js";
 import { harnessOfHarness } from "../dist/src/loop/index.js";
 import { installDoors } from "../dist/src/network/install.js";
@@ -38,7 +38,7 @@ function onProgress(line) {
   if (line.startsWith("Iteration")) rows.push({ start: cpuMs(), promptChars: 0 });
 }
 
-const settings = defaultSettings(process.cwd());
+const settings = settingsOf(process.cwd());
 installDoors(settings);
 const harness = harnessOfHarness({ harness: { name: "scripted", run }, iterations: ITERATIONS, onProgress });
 const options = { harness, prompt: "Build the app.", script, timeoutSec: 3600 };

@@ -4,20 +4,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "rolldown";
 
-const isPackage = (id) => /^[@a-z]/.test(id) && !id.startsWith("dist/");
-const common = { platform: "node", logLevel: "warn", tsconfig: false };
-
 // Checking options needs a tenth of zod, and loading all of it would cost more than replaying a case.
-const problems = "dist/src/cases/problems.js";
-await build({
-  ...common,
-  input: problems,
-  external: (id) => id.includes("/shared/") || (isPackage(id) && !id.startsWith("zod")),
-  output: {
-    file: problems,
-    banner: `/*! This file includes parts of zod.\n\n${readFileSync("node_modules/zod/LICENSE", "utf8")}*/`,
-  },
-});
+const isPackage = (id) => /^[@a-z]/.test(id) && !/^(?:dist\/|zod\/(?:mini|locales))/.test(id);
+const common = { platform: "node", logLevel: "warn", tsconfig: false };
 
 const LOADED_BY = {
   main: ["dist/src/vitest/config.js"],

@@ -26,7 +26,8 @@ export function baselineOf(planned: PlannedCase, { plan, file, ...host }: TestHo
 
 /** Adds the comparison to a result, and fails a passing case that its baseline objects to. */
 export function againstBaseline(concluded: Concluded, before: BaselineEntry | undefined, host: TestHost): Concluded {
-  const { gate, baseline, tolerances, settings } = host.plan;
+  const { baseline, settings } = host.plan;
+  const { gate, tolerances } = settings;
   const rules = { gate, baseline, tolerances, mode: settings.mode, update: host.update };
   const { comparison, objection } = checkBaseline(concluded.result, before, rules);
   const result = { ...concluded.result, baseline: comparison };

@@ -1,4 +1,4 @@
-import type { RunOptions } from "../executor/types.ts";
+import type { RunOptions } from "../executor/options.ts";
 import type { BaselineEntry } from "../results/baselines/entry.ts";
 import { caseName } from "../results/case-name.ts";
 import type { Timing } from "../results/time-trial.ts";

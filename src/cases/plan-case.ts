@@ -1,13 +1,14 @@
-import type { RunOptions } from "../executor/types.ts";
+import type { RunOptions } from "../executor/options.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import { configError, type RetreadError } from "../shared/errors.ts";
-import { problemsOf } from "./problems.ts";
-import { didYouMean } from "./suggest.ts";
-import type { CaseOptions, Check, PlannedCase } from "./types.ts";
+import { problemsOf } from "../shared/options.ts";
+import { didYouMean } from "../shared/suggest.ts";
+import { type CaseOptions, caseOptionsSchema, runOptionsSchema } from "./schema.ts";
+import type { Check, PlannedCase } from "./types.ts";
 
 /** Checks a case, and gives one plan for each variant. An ablation comes after the variant that it replays. */
 export function planCase(id: string, given: CaseOptions, check: Check | undefined): PlannedCase[] {
-  const problems = problemsOf("case", given);
+  const problems = problemsOf(caseOptionsSchema, given);
   if (check !== undefined && typeof check !== "function") problems.push("The check must be a function.");
   if (problems.length > 0) throw invalid(id, problems);
 
@@ -44,7 +45,7 @@ export function planCase(id: string, given: CaseOptions, check: Check | undefine
 
 /** The plan of one `executor.run`. */
 export function planRun(id: string, options: RunOptions, tags: string[]): PlannedCase {
-  const problems = problemsOf("run", options);
+  const problems = problemsOf(runOptionsSchema, options);
   if (problems.length === 0) problems.push(...missingHarness(options));
   if (problems.length > 0) throw invalid(id, problems);
   return { id, tags, trials: 1, minPassRate: 1, live: false, options };

@@ -1,12 +1,33 @@
 import * as z from "zod/mini";
+import type { RunOptions } from "../executor/options.ts";
+import type { AnyHarness } from "../harness/types.ts";
 import { isObject } from "../shared/json.ts";
+import { text, texts } from "../shared/options.ts";
+import type { ProgrammaticCollect } from "../verify/programmatic-collect.ts";
 
 const MAX_TRIALS = 1000;
 /** Node's timers hold at most 2^31 ms, and fire at once beyond that. */
 const MAX_TIMEOUT_SEC = 2_000_000;
 
-const text = z.string().check(z.minLength(1, "must not be empty"));
-export const texts = z.array(text);
+/** What `benchCase` takes. Paths are relative to the case file. */
+export interface CaseOptions<Result = unknown> extends Omit<RunOptions, "harness"> {
+  /** One harness, or a table of named variants that each run the case. */
+  harness?: AnyHarness | Record<string, AnyHarness>;
+  /** The variant whose recording the other variants replay, as ablations. Without it each has its own. */
+  recordingOf?: string;
+  description?: string;
+  tags?: string[];
+  /** A `live` case (also spelled `real-llm`) is never replayed: it is skipped unless the run is live. */
+  mode?: "replay" | "live" | "real-llm";
+  /** How often the case runs, each time with its own recording. Default 1. */
+  trials?: number;
+  /** The share of trials that must pass. Default 1. */
+  minPassRate?: number;
+  /** How often a failed case is run again. A pass on retry is flaky. */
+  retry?: number;
+  /** Gathers sub-agents' result files from the workspace, and hands them to the check as `collected`. */
+  programmaticCollect?: true | string | ProgrammaticCollect<Result>;
+}
 
 /** An optional member, with the sentence that editors show for it. */
 function option<Schema extends z.ZodMiniType>(schema: Schema, description: string): z.ZodMiniOptional<Schema> {

@@ -1,6 +1,6 @@
 import { digest } from "../shared/digest.ts";
 import { escapeRegExp } from "../shared/text.ts";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../shared/suggest.ts";
 import type { Selection } from "./types.ts";
 
 export interface Candidate {

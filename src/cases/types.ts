@@ -1,30 +1,10 @@
-import type { RunOptions, RunSettings, Spending } from "../executor/types.ts";
+import type { Spending } from "../executor/types.ts";
+import type { RunOptions } from "../executor/options.ts";
+import type { RunSettings } from "../executor/settings.ts";
 import type { AnyHarness } from "../harness/types.ts";
-import type { Tolerances } from "../results/baselines/differences.ts";
-import type { Gate } from "../results/exit-code.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { Collected } from "../verify/collect-results.ts";
-import type { ProgrammaticCollect } from "../verify/programmatic-collect.ts";
-
-/** What `benchCase` takes. Paths are relative to the case file. */
-export interface CaseOptions<Result = unknown> extends Omit<RunOptions, "harness"> {
-  /** One harness, or a table of named variants that each run the case. */
-  harness?: AnyHarness | Record<string, AnyHarness>;
-  /** The variant whose recording the other variants replay, as ablations. Without it each has its own. */
-  recordingOf?: string;
-  description?: string;
-  tags?: string[];
-  /** A `live` case (also spelled `real-llm`) is never replayed: it is skipped unless the run is live. */
-  mode?: "replay" | "live" | "real-llm";
-  /** How often the case runs, each time with its own recording. Default 1. */
-  trials?: number;
-  /** The share of trials that must pass. Default 1. */
-  minPassRate?: number;
-  /** How often a failed case is run again. A pass on retry is flaky. */
-  retry?: number;
-  /** Gathers sub-agents' result files from the workspace, and hands them to the check as `collected`. */
-  programmaticCollect?: true | string | ProgrammaticCollect<Result>;
-}
+import type { CaseOptions } from "./schema.ts";
 
 export interface CheckContext<Result = unknown> {
   trajectory: Trajectory;
@@ -58,12 +38,12 @@ export interface PlannedCase extends Pick<CaseOptions, "description" | "recordin
 }
 
 /** What holds for every case of one run. Plain JSON, so that it can travel to a worker. */
-export interface RunPlan extends Gate {
+export interface RunPlan {
   /** Unique to the run. */
   id: string;
   settings: RunSettings;
-  tolerances: Tolerances;
-  limits: { maxConcurrency?: number; maxTokens?: number; maxCostUsd?: number };
+  /** The named baseline that the run is compared with. */
+  baseline?: string;
   /** Present in paid modes. */
   paid?: { ledger: string; journal: string };
   resume: boolean;

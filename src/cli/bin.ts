@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { didYouMean } from "../cases/suggest.ts";
+import { didYouMean } from "../shared/suggest.ts";
 import { plainText } from "../shared/plain-text.ts";
 import { exitCodeOf } from "../results/exit-code.ts";
 import { retreadVersion } from "../results/fingerprint.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { defaultSettings } from "../executor/settings.ts";
-import type { RunSettings } from "../executor/types.ts";
+import { settingsOf } from "../executor/settings.ts";
+import type { RunSettings } from "../executor/settings.ts";
 import { holdsCases } from "../results/named-baselines.ts";
 import type { Report } from "../results/types.ts";
 import { configError } from "../shared/errors.ts";
@@ -25,7 +25,7 @@ export async function locate({ root, config, project }: ReadingFlags): Promise<L
     import("./run-options.ts"),
   ]);
   const settings = await withStdoutKept(() => projectSettings(checkOptions({ root, config, project })));
-  return settings ?? defaultSettings(rootOf({ root }));
+  return settings ?? settingsOf(rootOf({ root }));
 }
 
 export const lastReportPath = ({ outputDir }: Location): string => join(outputDir, "report.json");

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
-import { didYouMean } from "../cases/suggest.ts";
+import { didYouMean } from "../shared/suggest.ts";
 import { adapters } from "../harness/index.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import { isObject } from "../shared/json.ts";

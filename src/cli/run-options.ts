@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { z } from "zod";
-import { didYouMean } from "../cases/suggest.ts";
-import { isPaid, MODES } from "../executor/mode.ts";
+import { didYouMean } from "../shared/suggest.ts";
+import { isPaid, MODES } from "../shared/modes.ts";
 import { configError } from "../shared/errors.ts";
 import type { ProjectOptions, VitestOptions } from "../vitest/node-api.ts";
 import type { RunRequest } from "../vitest/types.ts";

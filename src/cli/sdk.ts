@@ -2,7 +2,8 @@ import type { Report } from "../results/types.ts";
 import { runProject } from "../vitest/node-api.ts";
 import { type BenchmarkOptions, checkOptions } from "./run-options.ts";
 
-export type { Mode, TrialResult } from "../executor/types.ts";
+export type { TrialResult } from "../executor/types.ts";
+export type { Mode } from "../shared/modes.ts";
 export type { CaseResult, Estimate, Report, Summary } from "../results/types.ts";
 export type { BenchmarkOptions };
 

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { didYouMean } from "../cases/suggest.ts";
+import { didYouMean } from "../shared/suggest.ts";
 import { configError } from "../shared/errors.ts";
 import { table } from "./output.ts";
 

@@ -21,7 +21,7 @@ import type { Step, Trajectory } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
 import type { JudgeBench } from "../verify/types.ts";
 import { withDeadline } from "./deadline.ts";
-import { isPaid } from "./mode.ts";
+import { isPaid } from "../shared/modes.ts";
 import { findOutage, type Outage } from "./outage.ts";
 import type { TrialPlan } from "./plan.ts";
 import { Tools } from "./tools.ts";

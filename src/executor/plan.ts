@@ -9,8 +9,9 @@ import type { SessionPlan } from "../network/session/plan.ts";
 import { digest } from "../shared/digest.ts";
 import { configError } from "../shared/errors.ts";
 import { readText } from "../shared/files.ts";
-import { isPaid } from "./mode.ts";
-import type { HttpMode, Mode, TrialSpec } from "./types.ts";
+import { isPaid } from "../shared/modes.ts";
+import type { TrialSpec } from "./types.ts";
+import type { HttpMode, Mode } from "../shared/modes.ts";
 
 /** What a trial's mode and options come to. */
 export interface TrialPlan {

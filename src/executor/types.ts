@@ -1,63 +1,14 @@
-import type { RequestHandler } from "msw";
 import type { Divergence } from "../cassette/match/explain.ts";
-import type { MatchRules } from "../cassette/rules.ts";
-import type { AnyHarness, RunFacts } from "../harness/types.ts";
+import type { RunFacts } from "../harness/types.ts";
 import type { Spending } from "../network/session/plan.ts";
-import type { Script } from "../protocols/script.ts";
 import type { FailureClass } from "../shared/errors.ts";
-import type { Agent, FileChange, Price, Step, Trajectory, Usage } from "../trajectory/types.ts";
+import type { Mode } from "../shared/modes.ts";
+import type { Agent, FileChange, Step, Trajectory, Usage } from "../trajectory/types.ts";
 import type { Verdict, VerificationLevel } from "../verify/types.ts";
+import type { RunOptions } from "./options.ts";
+import type { RunSettings } from "./settings.ts";
 
 export type { Divergence, Spending };
-
-export type Mode = "replay" | "ablate" | "heal" | "record" | "live";
-export type HttpMode = "mock" | "record" | "live";
-
-/** What holds for every trial of a run. Plain JSON, so that it can travel to a worker. */
-export interface RunSettings {
-  root: string;
-  mode: Mode;
-  /** Follows the mode when missing. */
-  http?: HttpMode;
-  /** Absolute. */
-  cassettesDir: string;
-  /** Absolute: `.retread`. */
-  outputDir: string;
-  seed: number;
-  checkReplay: boolean;
-  /** How often a trial starts again after a provider error. */
-  providerRetries: number;
-  /** `host`, `host:port` or `*.domain`. */
-  allowHosts: string[];
-  /** In addition to the common tracing and telemetry hosts. */
-  ignoreHosts: string[];
-  /** Globs of workspace files that are never compared, in addition to `.git`, `node_modules` and `__pycache__`. */
-  ignore: string[];
-  prices: Record<string, Price>;
-  minVerification?: VerificationLevel;
-}
-
-/** What one run of a harness takes. Paths are relative to the case file. */
-export interface RunOptions extends MatchRules {
-  /** May be left out when `replay.log` is given: the checks then run on the log itself. */
-  harness?: AnyHarness;
-  prompt?: string | string[];
-  input?: unknown;
-  /** Default 600 in paid modes and 120 otherwise. */
-  timeoutSec?: number;
-  workspaceTemplate?: string;
-  handlers?: RequestHandler[];
-  script?: Script;
-  replay?: { log: string };
-  allowHosts?: string[];
-  ignoreHosts?: string[];
-  ignore?: string[];
-  checkReplay?: boolean;
-  /** Lets the model call tools that the harness does not have: all of them, or those named. */
-  allowUnknownTools?: boolean | string[];
-  /** Records provider errors as they are, for a case about how the harness deals with them. */
-  allowProviderErrors?: boolean;
-}
 
 export interface TrialSpec {
   id: string;

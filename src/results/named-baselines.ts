@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Mode, RunSettings, TrialResult } from "../executor/types.ts";
+import type { TrialResult } from "../executor/types.ts";
+import type { RunSettings } from "../executor/settings.ts";
+import type { Mode } from "../shared/modes.ts";
 import { configError } from "../shared/errors.ts";
 import { readJson, writeAtomic } from "../shared/files.ts";
 import { isObject } from "../shared/json.ts";

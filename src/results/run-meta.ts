@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { RunSettings } from "../executor/types.ts";
+import type { RunSettings } from "../executor/settings.ts";
 import { digest } from "../shared/digest.ts";
 import { writeAtomic } from "../shared/files.ts";
 import { retreadVersion } from "./fingerprint.ts";

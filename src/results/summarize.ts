@@ -1,4 +1,4 @@
-import type { Mode } from "../executor/types.ts";
+import type { Mode } from "../shared/modes.ts";
 import { exitCodeOfRun, type Gate } from "./exit-code.ts";
 import { dominance } from "./statistics/dominance.ts";
 import { estimateRate, estimateScore, sum } from "./statistics/intervals.ts";

@@ -1,4 +1,5 @@
-import type { Behaviour, Mode, Status, TrialResult } from "../executor/types.ts";
+import type { Behaviour, Status, TrialResult } from "../executor/types.ts";
+import type { Mode } from "../shared/modes.ts";
 import type { FailureClass } from "../shared/errors.ts";
 import type { VerificationLevel } from "../verify/types.ts";
 

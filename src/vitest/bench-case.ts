@@ -1,4 +1,5 @@
-import type { CaseOptions, Check } from "../cases/types.ts";
+import type { Check } from "../cases/types.ts";
+import type { CaseOptions } from "../cases/schema.ts";
 import { configError } from "../shared/errors.ts";
 
 export type Modifier = "only" | "skip" | "concurrent";

@@ -129,10 +129,10 @@ function mayBeEmpty({ plan, project }: EndedRun, own: readonly TestModule[]): bo
 }
 
 function stampOf({ plan, project }: EndedRun, own: readonly TestModule[]): RunStamp {
-  const { gate, baseline, settings } = plan;
+  const { baseline, settings } = plan;
   const update = project.vitest.snapshot.options.updateSnapshot;
   const stamp = own.find((module) => module.meta().retreadRun)?.meta().retreadRun;
-  return stamp ?? { mode: settings.mode, gate, baseline, update };
+  return stamp ?? { mode: settings.mode, gate: settings.gate, baseline, update };
 }
 
 async function settle(

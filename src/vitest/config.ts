@@ -1,7 +1,7 @@
 import type { ConfigEnv, TestProjectInlineConfiguration, ViteUserConfig, ViteUserConfigExport } from "vitest/config";
-import { problemsOf } from "../cases/problems.ts";
+import { problemsOf } from "../shared/options.ts";
 import { yamlCases } from "../cases/yaml/plugin.ts";
-import type { AgentEvalsOptions } from "./options.ts";
+import { type AgentEvalsOptions, projectOptionsSchema } from "./options.ts";
 import { refuseToStart, retreadPlugin } from "./plugin.ts";
 
 export type { AgentEvalsOptions } from "./options.ts";
@@ -16,7 +16,7 @@ const TEST_TIMEOUT_MS = 30 * 60_000;
  * export default defineConfig({ test: { projects: [unitTests, agentEvals()] } });
  */
 export function agentEvals(options: AgentEvalsOptions = {}): TestProjectInlineConfiguration {
-  const problems = problemsOf("project", options);
+  const problems = problemsOf(projectOptionsSchema, options);
   if (problems.length > 0) refuseToStart(`The options of agentEvals() are invalid:\n- ${problems.join("\n- ")}`);
 
   const { root, vite, test, exclude = [] } = options;

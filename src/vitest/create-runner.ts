@@ -33,8 +33,8 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       super.onCollectStart(...args);
       const [file] = args;
       const { plan, update } = this.#worker;
-      const { gate, baseline, settings, selection } = plan;
-      file.meta.retreadRun = { mode: settings.mode, gate, baseline, update, shard: selection.shard };
+      const { baseline, settings, selection } = plan;
+      file.meta.retreadRun = { mode: settings.mode, gate: settings.gate, baseline, update, shard: selection.shard };
       this.#isSelected = selectorFor(relativePath(settings.root, file.filepath), selection);
       setRegistrar(caseRegistrar(this.#worker));
     }

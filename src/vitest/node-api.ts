@@ -8,7 +8,7 @@ import {
   type TestProject,
   type Vitest,
 } from "vitest/node";
-import type { RunSettings } from "../executor/types.ts";
+import type { RunSettings } from "../executor/settings.ts";
 import { gravest } from "../results/exit-code.ts";
 import type { Report } from "../results/types.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";

@@ -3,7 +3,7 @@ import type { Reporter, SerializedError, TestCase, TestModule, TestProject, Test
 import { relativePath } from "../cases/case-result.ts";
 import type { RunPlan } from "../cases/types.ts";
 import { surveyYamlCases } from "../cases/yaml/plugin.ts";
-import { isPaid } from "../executor/mode.ts";
+import { isPaid } from "../shared/modes.ts";
 import { readNamedBaseline } from "../results/named-baselines.ts";
 import { costOf } from "../trajectory/prices.ts";
 import { messageOf } from "../shared/errors.ts";

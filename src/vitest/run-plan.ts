@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import type { RunPlan } from "../cases/types.ts";
-import { isPaid, readModes } from "../executor/mode.ts";
-import { defaultSettings } from "../executor/settings.ts";
-import { DEFAULT_TOLERANCES } from "../results/baselines/differences.ts";
+import { isPaid, readModes } from "../shared/modes.ts";
+import { settingsOf } from "../executor/settings.ts";
 import { configError } from "../shared/errors.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import type { RunRequest } from "./types.ts";
@@ -16,39 +15,12 @@ export function requestOf({ vitest }: TestProject): RunRequest {
 /** The run that was asked for: by the request, or else the environment, or else the options. */
 export function planRun(project: TestProject, options: AgentEvalsOptions): RunPlan {
   const request = requestOf(project);
-  const { root } = project.config;
-  const defaults = defaultSettings(root);
   const { mode, http } = readModes(process.env);
-  const { score, tokens, toolCalls } = options.tolerances ?? {};
+  const overrides = Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined));
   return {
     id: randomUUID(),
-    settings: {
-      root,
-      mode: request.mode ?? mode,
-      http,
-      cassettesDir: resolve(root, options.cassettesDir ?? defaults.cassettesDir),
-      outputDir: resolve(root, options.outputDir ?? defaults.outputDir),
-      seed: options.seed ?? defaults.seed,
-      checkReplay: options.checkReplay ?? defaults.checkReplay,
-      providerRetries: options.providerRetries ?? defaults.providerRetries,
-      allowHosts: options.allowHosts ?? defaults.allowHosts,
-      ignoreHosts: options.ignoreHosts ?? defaults.ignoreHosts,
-      ignore: options.ignore ?? defaults.ignore,
-      prices: options.prices ?? defaults.prices,
-      minVerification: options.minVerification,
-    },
-    gate: request.gate ?? options.gate,
+    settings: { ...settingsOf(project.config.root, { ...options, ...overrides }), mode: request.mode ?? mode, http },
     baseline: request.baseline ?? (process.env.RETREAD_BASELINE?.trim() || undefined),
-    tolerances: {
-      score: score ?? DEFAULT_TOLERANCES.score,
-      tokens: tokens ?? DEFAULT_TOLERANCES.tokens,
-      toolCalls: toolCalls ?? DEFAULT_TOLERANCES.toolCalls,
-    },
-    limits: {
-      maxConcurrency: request.maxConcurrency ?? options.maxConcurrency,
-      maxTokens: request.maxTokens ?? options.maxTokens,
-      maxCostUsd: request.maxCostUsd ?? options.maxCostUsd,
-    },
     resume: request.resume ?? readResume(),
     selection: { ids: request.ids, tags: request.tags, shard: project.vitest.config.shard },
     bench: request.bench,

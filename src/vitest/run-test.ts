@@ -54,7 +54,11 @@ export async function runTest(test: RunnerTestCase, worker: Worker): Promise<voi
 
   const failed = results.filter(({ status }) => status !== "passed");
   const isOwnCounted = own === undefined || (failed.length > 0 && !test.meta.retreadCase);
-  if (isOwnCounted && failed.length > 0 && failed.every((result) => isExcused(result, worker.plan))) {
+  if (
+    isOwnCounted &&
+    failed.length > 0 &&
+    failed.every((result) => isExcused(result, { ...worker.plan, ...worker.plan.settings }))
+  ) {
     test.context.skip(`Fails, and is no worse than its baseline: ${shorten(firstLine(failed[0]!), 100)}`);
   }
   // A new recording nearly always differs from the old baseline, and paying for another would not help.

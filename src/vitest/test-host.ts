@@ -38,7 +38,7 @@ export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<Test
 async function spendingOf({ plan }: Worker): Promise<Spending | undefined> {
   if (!plan.paid) return undefined;
   const { createSpending } = await import("../results/spending.ts");
-  return createSpending({ ...plan.limits, ledger: plan.paid.ledger, prices: plan.settings.prices });
+  return createSpending({ ...plan.settings, ledger: plan.paid.ledger });
 }
 
 /** The pattern is anchored, because a command that records must not also pay for `fix-sum-2`. */

@@ -1,6 +1,7 @@
 import type {} from "vitest";
 import type { Executor, RunPlan, Selection } from "../cases/types.ts";
-import type { Mode, RunSettings } from "../executor/types.ts";
+import type { RunSettings } from "../executor/settings.ts";
+import type { Mode } from "../shared/modes.ts";
 import type { BaselineRules } from "../results/baselines/check-baseline.ts";
 import type { Timing } from "../results/time-trial.ts";
 import type { CaseResult, Report } from "../results/types.ts";

@@ -3,7 +3,7 @@ import { dirname, resolve, sep } from "node:path";
 import type { TestCase, TestProject } from "vitest/node";
 import { relativePath } from "../cases/case-result.ts";
 import type { Selection } from "../cases/types.ts";
-import type { RunSettings } from "../executor/types.ts";
+import type { RunSettings } from "../executor/settings.ts";
 
 /** Test names by case file. */
 type Tests = Map<string, Set<string>>;

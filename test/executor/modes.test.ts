@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readModes } from "../../src/executor/mode.ts";
+import { readModes } from "../../src/shared/modes.ts";
 import { startProvider } from "../support/provider.ts";
 import { startServer } from "../support/server.ts";
 import { calls, createCase, toolLoop } from "../support/trial.ts";

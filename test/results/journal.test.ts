@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { cassettePath } from "../../src/cassette/path.ts";
-import { defaultSettings } from "../../src/executor/settings.ts";
+import { settingsOf } from "../../src/executor/settings.ts";
 import { journalEntry, startJournal } from "../../src/results/journal.ts";
 import { writeAtomic } from "../../src/shared/files.ts";
 import { tempFolder } from "../support/project.ts";
 import { trial } from "./results.ts";
 
 function journal(mode) {
-  const settings = { ...defaultSettings(tempFolder()), mode };
+  const settings = { ...settingsOf(tempFolder()), mode };
   const spec = { id: "a", file: `${settings.root}/a.bench-case.ts`, trial: 0, settings };
   return {
     enter: (resume, key = "harness-1") =>

@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import OpenAI from "openai";
 import { onTestFinished } from "vitest";
-import { defaultSettings } from "../../src/executor/settings.ts";
+import { settingsOf } from "../../src/executor/settings.ts";
 import { openTrial } from "../../src/executor/trial.ts";
 import { installDoors } from "../../src/network/install.ts";
 import { tempFolder } from "./project.ts";
 
-installDoors({ ...defaultSettings("/"), mode: "record" });
+installDoors({ ...settingsOf("/"), mode: "record" });
 
 /** One case, run through the executor in this process. `run(mode, harnessFunction, extra)` is one trial of it. */
 export function createCase(options = {}) {
@@ -22,7 +22,7 @@ export function createCase(options = {}) {
       trial: 0,
       spending,
       command: "vitest run",
-      settings: { ...defaultSettings(root), mode, providerRetries: 0, ...settings },
+      settings: { ...settingsOf(root), mode, providerRetries: 0, ...settings },
       options: { harness: { name: "agent", run: agent, ...harness }, prompt: "Go", ...options, ...more },
     });
     let trajectory, checkError;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { selectorFor } from "../../src/cases/select.ts";
 import { compareEntries } from "../../src/results/baselines/compare.ts";
-import { DEFAULT_TOLERANCES } from "../../src/results/baselines/differences.ts";
+import { settingsOf } from "../../src/executor/settings.ts";
 
 const fingerprint = { model: "m", sample: "s", harness: "h", environment: "e" };
 const call = (args) => ({ agent: "main", name: "write", args, status: "ok" });
@@ -25,7 +25,8 @@ const entry = (changes = {}, trial = {}) => ({
   ...changes,
 });
 const exactly = (after) => compareEntries(entry(), after, { scoreRegresses: true });
-const loosely = (after) => compareEntries(entry(), after, { tolerances: DEFAULT_TOLERANCES, scoreRegresses: true });
+const loosely = (after) =>
+  compareEntries(entry(), after, { tolerances: settingsOf("/").tolerances, scoreRegresses: true });
 
 test("names each thing that differs", () => {
   const after = entry(

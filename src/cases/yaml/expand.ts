@@ -1,4 +1,4 @@
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../shared/suggest.ts";
 import { checkDepth, MAX_CASES, type Meter } from "./limits.ts";
 import { fillCase } from "./placeholders.ts";
 import { child, itemsOf, type Mapping, type Report, TooLarge, type Tree } from "./tree.ts";

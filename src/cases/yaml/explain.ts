@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { isObject } from "../../shared/json.ts";
 import { shorten } from "../../shared/text.ts";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../shared/suggest.ts";
 import { ASSERT_NAMES } from "./asserts.ts";
 import { unknownField } from "./expand.ts";
 import { child, lineAt, type Report, toValue, type Tree } from "./tree.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { adapters, commandHarness } from "../../harness/index.ts";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../shared/suggest.ts";
 import { Call, type Imported } from "./code.ts";
 import { attempt, isReference, toImported } from "./values.ts";
 

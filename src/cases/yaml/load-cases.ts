@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { z } from "zod";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../shared/suggest.ts";
 import { caseSchema } from "./case-schema.ts";
 import type { Call } from "./code.ts";
 import { expand } from "./expand.ts";

@@ -1,4 +1,4 @@
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../shared/suggest.ts";
 import type { Meter } from "./limits.ts";
 import { child, type Mapping, type Report, toValue, type Tree } from "./tree.ts";
 

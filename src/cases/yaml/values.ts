@@ -6,7 +6,7 @@ import { messageOf } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
 import { escapeRegExp } from "../../shared/text.ts";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../shared/suggest.ts";
 import { Imported } from "./code.ts";
 
 const OPERATORS = ["$matches", "$contains"];

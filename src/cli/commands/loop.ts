@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
-import { defaultSettings } from "../../executor/settings.ts";
+import { settingsOf } from "../../executor/settings.ts";
 import { openTrial } from "../../executor/trial.ts";
-import type { RunSettings } from "../../executor/types.ts";
+import type { RunSettings } from "../../executor/settings.ts";
 import type { Harness } from "../../harness/types.ts";
 import { describeLoop } from "../../loop/harness-of-harness.ts";
 import { runLoop } from "../../loop/run-loop.ts";
@@ -75,7 +75,7 @@ export async function run(
 
 /** A trial that starts again would replay its first calls into a loop that has moved on. `--resume` does that job. */
 function liveSettings(): RunSettings {
-  return { ...defaultSettings(process.cwd()), mode: "live", providerRetries: 0 };
+  return { ...settingsOf(process.cwd()), mode: "live", providerRetries: 0 };
 }
 
 function readSpecification(file: string): string {

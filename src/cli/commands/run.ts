@@ -1,3 +1,4 @@
+import { modeName } from "../../shared/modes.ts";
 import { storedReport } from "../../report/stored-report.ts";
 import { jsonText, withStdoutKept } from "../output.ts";
 import { type BenchmarkOptions, runBenchmark } from "../sdk.ts";
@@ -10,7 +11,7 @@ export interface RunFlags extends Omit<BenchmarkOptions, "ids" | "tags" | "repor
 }
 
 export async function run(files: string[], { id, tag, reporter, json, ...flags }: RunFlags): Promise<number> {
-  const mode = flags.mode?.toLowerCase().replace(/^real-llm$/, "live") as RunFlags["mode"];
+  const mode = (flags.mode && modeName(flags.mode)) as RunFlags["mode"];
   const options = { ...flags, mode, files, ids: id, tags: tag, reporters: reporter, quiet: false };
   const report = await (json ? withStdoutKept(() => runBenchmark(options)) : runBenchmark(options));
   if (json) console.log(jsonText(storedReport(report)));

@@ -1,4 +1,4 @@
-import type { Mode } from "../../executor/types.ts";
+import type { Mode } from "../../shared/modes.ts";
 import type { Gate } from "../exit-code.ts";
 import type { BaselineComparison, CaseResult } from "../types.ts";
 import { compareEntries } from "./compare.ts";

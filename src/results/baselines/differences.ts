@@ -15,8 +15,6 @@ export interface Tolerances {
   toolCalls: number;
 }
 
-export const DEFAULT_TOLERANCES: Tolerances = { score: 0.05, tokens: 0.1, toolCalls: 0.1 };
-
 const EXCERPT_LENGTH = 70;
 const MOST_FILES = 10;
 /** A mean of the same scores in another order can differ in its last bits. */

@@ -1,4 +1,4 @@
-import { requireLazily } from "../shared/lazy.ts";
+import { requireLazily } from "./lazy.ts";
 
 /** ` Did you mean "prompt"?` when one of `known` is close to `given`, and otherwise an empty string. */
 export function didYouMean(given: string, known: readonly string[]): string {

@@ -1,16 +1,15 @@
 import { en } from "zod/locales";
-import type * as z from "zod/mini";
-import { shorten } from "../shared/text.ts";
-import { projectOptionsSchema } from "./project-schema.ts";
-import { caseOptionsSchema, runOptionsSchema } from "./schema.ts";
+import * as z from "zod/mini";
 import { didYouMean } from "./suggest.ts";
+import { shorten } from "./text.ts";
 
-const SCHEMAS = { case: caseOptionsSchema, run: runOptionsSchema, project: projectOptionsSchema };
+export const text = z.string().check(z.minLength(1, "must not be empty"));
+export const texts = z.array(text);
+
 const inEnglish = { error: en().localeError, reportInput: true };
 
 /** One sentence for each thing that is wrong with a set of options. */
-export function problemsOf(kind: keyof typeof SCHEMAS, options: unknown): string[] {
-  const schema = SCHEMAS[kind];
+export function problemsOf(schema: z.ZodMiniObject, options: unknown): string[] {
   const issues = schema.safeParse(options, inEnglish).error?.issues ?? [];
   return issues.flatMap((issue) => describe(issue, Object.keys(schema.shape)));
 }
