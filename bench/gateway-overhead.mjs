@@ -7,12 +7,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { settingsOf } from "../dist/src/executor/settings.js";
-import { openTrial } from "../dist/src/executor/trial.js";
-import { commandHarness, pi } from "../dist/src/harness/index.js";
-import { baseEnvironment } from "../dist/src/harness/program/environment.js";
-import { findProtocol } from "../dist/src/protocols/index.js";
 import { bin } from "../test/harnesses/clis.mjs";
+import { internals } from "./support/internals.mjs";
+
+const { baseEnvironment, commandHarness, findProtocol, openTrial, pi, settingsOf } = internals;
 
 const LIMIT_MS = 50;
 const ROUNDS = 31;

@@ -2,10 +2,9 @@
 // The model is scripted and the roles do next to nothing, so the time is the runtime's. Linux only.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { settingsOf } from "../dist/src/executor/settings.js";
-import { openTrial } from "../dist/src/executor/trial.js";
-import { harnessOfHarness } from "../dist/src/loop/index.js";
-import { installDoors } from "../dist/src/network/install.js";
+import { internals } from "./support/internals.mjs";
+
+const { harnessOfHarness, installDoors, openTrial, settingsOf } = internals;
 
 const ITERATIONS = 100;
 const BLOCK = 20;

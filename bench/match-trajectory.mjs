@@ -1,7 +1,8 @@
 // Times toMatchTrajectory on 1,000 calls of one tool.
 import { Bench } from "tinybench";
-import { matchers } from "../dist/matchers/index.js";
-import { createTrajectory } from "../dist/src/trajectory/create-trajectory.js";
+import { internals } from "./support/internals.mjs";
+
+const { createTrajectory, matchers } = internals;
 
 const CALLS = 1000;
 const callsWith = (argsOf) => Array.from({ length: CALLS }, (_, n) => ({ name: "read", args: argsOf(n) }));

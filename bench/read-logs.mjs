@@ -98,7 +98,7 @@ const FORMATS = {
 };
 
 const READ = `
-  const { readTrajectory } = await import(${JSON.stringify(new URL("../dist/src/logs/index.js", import.meta.url))});
+  const { readTrajectory } = await import(${JSON.stringify(new URL("../dist/src/index.js", import.meta.url))});
   const before = process.cpuUsage();
   const { toolCalls, usage } = await readTrajectory(process.argv[1]);
   const { user, system } = process.cpuUsage(before);

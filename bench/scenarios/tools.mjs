@@ -1,10 +1,12 @@
 import { cpSync } from "node:fs";
 import { execa } from "execa";
-import { writeReports } from "../../dist/src/report/write-reports.js";
 import { bySize } from "../support/measure.mjs";
 import { wholeProcess } from "../support/project.mjs";
 import { repo } from "../support/set-up.mjs";
 import { smallSuite } from "../support/suites.mjs";
+import { internals } from "../support/internals.mjs";
+
+const { writeReports } = internals;
 
 const SUITES = [1, 1000];
 

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { findProtocol, toModelRequest } from "../../dist/src/protocols/index.js";
-import { scriptedModel } from "../../dist/src/protocols/script.js";
+import { internals } from "./internals.mjs";
+
+const { findProtocol, scriptedModel, toModelRequest } = internals;
 
 /**
  * Runs `work` with the URL of a scripted provider on loopback, and stops the provider afterwards: a replay that tried

@@ -23,10 +23,7 @@ async function main([name, ...argv]: string[]): Promise<number> {
   const command = COMMANDS[name]!;
   if (argv.some(isHelp)) return show(commandHelp(name, command));
   const { args, options } = parseCommand(name, command, argv);
-  const { run } = (await import(`./commands/${name}.js`)) as {
-    run: (args: string[], options: object) => Promise<number>;
-  };
-  return run(args, options);
+  return (await command.load()).run(args, options);
 }
 
 function show(text: string): number {

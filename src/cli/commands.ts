@@ -41,13 +41,14 @@ const paying: Flags = {
   "max-cost-usd": { value: "dollars", kind: "number", help: "Start no live model call once this much is spent" },
 };
 
-/** Each command is the `run` of the file in `commands/` that has its name. */
 export const COMMANDS: Record<string, Command> = {
   init: {
+    load: () => import("./commands/init.ts"),
     help: "Add Retread to this project, with a working scripted case",
     flags: root,
   },
   run: {
+    load: () => import("./commands/run.ts"),
     args: "[files...]",
     help: "Run the cases in the mode that --mode or RETREAD_MODE names",
     flags: {
@@ -59,23 +60,27 @@ export const COMMANDS: Record<string, Command> = {
     examples: ["--tag smoke --json", "--baseline main --gate regressions", "--mode live --max-cost-usd 5"],
   },
   replay: {
+    load: () => import("./commands/replay.ts"),
     args: "[files...]",
     help: "Run the cases against their cassettes, for no tokens",
     flags: { ...running, ...updating },
     examples: ["--id 'fix-*'", "-u"],
   },
   record: {
+    load: () => import("./commands/record.ts"),
     args: "[files...]",
     help: "Run the cases against the real provider, and save their cassettes",
     flags: { ...running, ...paying },
     examples: ["--id fix-sum", "--resume --max-tokens 500000"],
   },
   "list-cases": {
+    load: () => import("./commands/list-cases.ts"),
     args: "[files...]",
     help: "List the cases without running them",
     flags: selection,
   },
   compare: {
+    load: () => import("./commands/compare.ts"),
     args: "[results...]",
     help: "Compare variants, named baselines or report files, case by case",
     flags: { ...project, ...json },
@@ -86,24 +91,29 @@ export const COMMANDS: Record<string, Command> = {
     ],
   },
   "baseline-save": {
+    load: () => import("./commands/baseline-save.ts"),
     args: "<name>",
     help: "Save the last run as a named baseline",
     flags: { force: { help: "Replace a baseline that has this name" }, ...project, ...json },
   },
   "baseline-list": {
+    load: () => import("./commands/baseline-list.ts"),
     help: "List the named baselines",
     flags: { ...project, ...json },
   },
   "baseline-rm": {
+    load: () => import("./commands/baseline-rm.ts"),
     args: "<name>",
     help: "Remove a named baseline",
     flags: { ...project, ...json },
   },
   prune: {
+    load: () => import("./commands/prune.ts"),
     help: "List the cassettes that no case uses",
     flags: { delete: { help: "Delete them" }, ...config, ...root, ...json },
   },
   bench: {
+    load: () => import("./commands/bench.ts"),
     args: "[files...]",
     help: "Time the harness alone under replay, and compare with a saved result",
     flags: {
@@ -120,10 +130,12 @@ export const COMMANDS: Record<string, Command> = {
     examples: ["--save", "--max-slowdown 25"],
   },
   report: {
+    load: () => import("./commands/report.ts"),
     help: "Print the summary of the last run",
     flags: { open: { help: "Show report.html in the browser" }, ...project },
   },
   inspect: {
+    load: () => import("./commands/inspect.ts"),
     args: "<file>",
     help: "Print what an agent did, from a cassette or another tool's log",
     flags: {
@@ -134,6 +146,7 @@ export const COMMANDS: Record<string, Command> = {
     examples: ["cassettes/fix-sum.json"],
   },
   loop: {
+    load: () => import("./commands/loop.ts"),
     args: "<spec>",
     help: "Build from a specification with a planner, a developer and QA over any harness",
     flags: {

@@ -13,6 +13,8 @@ export interface Flag {
 }
 
 export interface Command {
+  /** Loads the command's code, which only the one that runs should pay for. */
+  load(): Promise<{ run(args: string[], options: object): Promise<number> }>;
   /** Such as `<name>` or `[files...]`. */
   args?: string;
   help: string;

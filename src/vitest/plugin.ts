@@ -8,7 +8,7 @@ import type { AgentEvalsOptions } from "./options.ts";
 import { RetreadReporter } from "./reporter.ts";
 import { shardByCase } from "./shards.ts";
 
-const RUNNER = `${distFolder}src/vitest/runner.js`;
+const RUNNER = `${distFolder}src/vitest/runner.entry.js`;
 const outputDirs = new WeakMap<Vitest["config"], Set<string>>();
 
 /** Installs the runner in the project, and adds the reporter to the user's own. */

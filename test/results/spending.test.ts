@@ -4,18 +4,20 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { bundleSource } from "../../scripts/bundle-source.mjs";
 import { createSpending } from "../../src/results/spending.ts";
 import { sumUsage } from "../../src/trajectory/usage.ts";
-import { repo, tempFolder } from "../support/project.ts";
+import { tempFolder } from "../support/project.ts";
 import { startServer } from "../support/server.ts";
 
+const spendingModule = await bundleSource("src/results/spending.ts");
 const { signal } = new AbortController();
 const usage = (inputTokens) => sumUsage([{ inputTokens }]);
 const limitsOf = (limits) => ({ ledger: join(tempFolder(), "run/ledger"), prices: {}, ...limits });
 
 function worker(limits, code) {
   const start = `
-    import { createSpending } from ${JSON.stringify(join(repo, "dist/src/results/spending.js"))};
+    import { createSpending } from ${JSON.stringify(spendingModule)};
     const begin = () => createSpending(${JSON.stringify(limits)}).begin(new AbortController().signal);`;
   return execa(process.execPath, ["--input-type=module", "-e", start + code], { reject: false });
 }

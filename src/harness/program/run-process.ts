@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { withNetwork } from "../../network/context.ts";
-import { builtFile } from "../../network/gateway/built-file.ts";
+import { builtFile } from "../../shared/built-file.ts";
 import { configError, messageOf } from "../../shared/errors.ts";
 import { endTree } from "./end-tree.ts";
 import type { Outcome } from "./types.ts";
@@ -66,7 +66,7 @@ async function start({ command: [file, ...args], cwd, env, stdin }: ProcessSpec)
 
 /** A shell that waits for a line from this process. If the pipe closes first, as on Ctrl-C, it ends the tree. */
 export function startWatchdog(pid: number, mark: string): ChildProcess {
-  const ender = [process.execPath, builtFile("harness/program/end-orphans.js"), String(pid), mark];
+  const ender = [process.execPath, builtFile("harness/program/end-orphans"), String(pid), mark];
   const watchdog = withNetwork(null, () =>
     spawn("/bin/sh", ["-c", 'read -r _ || exec "$@"', "sh", ...ender], {
       cwd: "/",

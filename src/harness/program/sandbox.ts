@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { withNetwork } from "../../network/context.ts";
-import { builtFile } from "../../network/gateway/built-file.ts";
+import { builtFile } from "../../shared/built-file.ts";
 import type { Gateway } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
 import { findProgram } from "./find-program.ts";
@@ -46,7 +46,7 @@ export async function openSandbox(gateway: Gateway, folder: string, writable: st
     ["--ro-bind", folder, folder],
     ...writable.map((path) => ["--bind", path, path]),
   ].flat();
-  const relay = [process.execPath, builtFile("harness/program/sandbox-relay.js"), socket, String(gateway.port)];
+  const relay = [process.execPath, builtFile("harness/program/sandbox-relay"), socket, String(gateway.port)];
   return {
     wrap: (command) => [bwrap, ...confinement, "--", ...relay, ...command],
     confirm({ exitCode, stderr }) {

@@ -1,6 +1,6 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { Network } from "../types.ts";
-import { builtFile } from "./built-file.ts";
+import { builtFile } from "../../shared/built-file.ts";
 
 /** What the proxy thread is given. It raises `answered` after each reply to an order. */
 export interface ThreadLink {
@@ -48,6 +48,6 @@ function startThread(): ThreadLink {
   const { port1, port2 } = new MessageChannel();
   const answered = new Int32Array(new SharedArrayBuffer(4));
   const options = { workerData: { port: port2, answered }, transferList: [port2], execArgv: [], env: {} };
-  new Worker(builtFile("network/gateway/proxy-thread.js"), options).unref();
+  new Worker(builtFile("network/gateway/proxy-thread"), options).unref();
   return { port: port1, answered };
 }
