@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { bin } from "../test/harnesses/clis.mjs";
 import { internals } from "./support/internals.mjs";
 
-const { baseEnvironment, commandHarness, findProtocol, openTrial, pi, settingsOf } = internals;
+const { baseEnvironment, commandHarness, findProtocol, runTrial, pi, settingsOf } = internals;
 
 const LIMIT_MS = 50;
 const ROUNDS = 31;
@@ -87,9 +87,8 @@ async function trial(mode) {
   const settings = { ...settingsOf(root), mode };
   const options = { harness, prompt: "Go.", script: mode === "record" ? script : undefined };
   const start = performance.now();
-  const opened = openTrial({ id: "a", file: join(root, "a.bench-case.ts"), trial: 0, options, settings, command: "" });
-  await opened.run();
-  const { result } = await opened.close();
+  const spec = { id: "a", file: join(root, "a.bench-case.ts"), trial: 0, options, settings, command: "" };
+  const { result } = await runTrial(spec, { run() {} });
   if (result.status !== "passed" || result.steps !== CALLS) throw new Error(`The ${mode} failed: ${result.message}`);
   return performance.now() - start;
 }

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { internals } from "./support/internals.mjs";
 
-const { harnessOfHarness, installDoors, openTrial, settingsOf } = internals;
+const { harnessOfHarness, installInterceptors, runTrial, settingsOf } = internals;
 
 const ITERATIONS = 100;
 const BLOCK = 20;
@@ -38,13 +38,13 @@ function onProgress(line) {
 }
 
 const settings = settingsOf(process.cwd());
-installDoors(settings);
+installInterceptors(settings);
 const harness = harnessOfHarness({ harness: { name: "scripted", run }, iterations: ITERATIONS, onProgress });
 const options = { harness, prompt: "Build the app.", script, timeoutSec: 3600 };
-const trial = openTrial({ id: "loop-overhead", file: import.meta.filename, trial: 0, options, settings, command: "" });
-await trial.run();
-const end = cpuMs();
-await trial.close();
+let end;
+const spec = { id: "loop-overhead", file: import.meta.filename, trial: 0, options, settings, command: "" };
+const { error } = await runTrial(spec, { run: () => (end = cpuMs()) });
+if (end === undefined) throw error;
 
 const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
 console.table(

@@ -5,7 +5,7 @@ import { digest } from "../shared/digest.ts";
 import { readText } from "../shared/files.ts";
 import { requireLazily } from "../shared/lazy.ts";
 import { escapeRegExp } from "../shared/text.ts";
-import type { PlannedCase, TestHost } from "./types.ts";
+import type { CaseDefinition, TestHost } from "./types.ts";
 
 const UNHASHED = new Set([".git", "node_modules", "__pycache__", ".retread", "__baselines__"]);
 const FIRST_TEST = /^.*\b(?:benchCase|describe|test|it)(?:\.\w+)*\(\s*[^\s)]+.*,/m;
@@ -16,7 +16,7 @@ const IMPORT_NUMBER = /__vi(?:te_ssr)?_import_\d+__/g;
  * The digest of what is known of a harness and its task without running it. It is the same on every machine. The names
  * of `models` are left out of the sources, so that editing one counts as a change of model and not of harness.
  */
-export function harnessDigest({ options }: PlannedCase, host: TestHost, models: readonly string[]): string {
+export function harnessDigest({ options }: CaseDefinition, host: TestHost, models: readonly string[]): string {
   const { harness, prompt, input, workspaceTemplate } = options;
   const folder = workspaceTemplate && resolve(dirname(host.file), workspaceTemplate);
   const template = folder && host.once(`template\0${folder}`, () => folderDigest(folder));

@@ -26,13 +26,14 @@ export interface Executor {
 }
 
 /** One case, or one variant of a case, ready to run. */
-export interface PlannedCase extends Pick<CaseOptions, "description" | "recordingOf" | "programmaticCollect"> {
+export interface CaseDefinition extends Pick<CaseOptions, "description" | "recordingOf" | "programmaticCollect"> {
   id: string;
   variant?: string;
   tags: string[];
   trials: number;
   minPassRate: number;
-  live: boolean;
+  /** Missing when the case follows the run's mode. */
+  mode?: "replay" | "live";
   options: RunOptions;
   check?: Check;
 }
@@ -72,8 +73,8 @@ export interface HarnessSources {
   inline: boolean;
 }
 
-/** What one attempt at one test needs from the test runner. */
-export interface TestHost {
+/** What is known of one attempt at one test. */
+export interface TestFacts {
   plan: RunPlan;
   update: "all" | "new" | "none";
   /** The case file, absolute. */
@@ -85,9 +86,14 @@ export interface TestHost {
   /** A command that runs just this test. */
   command: string;
   isRetry: boolean;
+}
+
+/** What a case needs from the test runner. */
+export interface TestHost extends TestFacts {
   signal: AbortSignal;
   spending?: Spending;
-  announce(message: string): void;
+  announce: (message: string) => void;
+  onSecret: (value: string) => void;
   sourcesOf(harness: AnyHarness): HarnessSources;
   /** Takes out of the test the failures that were noted without a throw, as by `expect.soft`. */
   takeSoftErrors(): unknown[];

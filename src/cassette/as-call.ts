@@ -1,21 +1,16 @@
-import { isObject } from "../shared/json.ts";
-import { decodeReply } from "./decode-reply.ts";
-import { loadReply } from "./format/stored-reply.ts";
-import { pathOf, searchOf } from "./request-url.ts";
+import { NO_RULES } from "./match/call-rules.ts";
 import type { Call, Exchange } from "./types.ts";
 
-/** A recording as if it were a call of this run, so that the same code reads both. */
+/** An exchange as if it were a call of this run, so that the same code reads both. */
 export function asCall(exchange: Exchange): Call {
-  const { protocol, request, index } = exchange;
-  const reply = loadReply(exchange.reply);
-  const url = new URL(pathOf(request.url) + searchOf(request), "http://recording");
+  const { channel, index } = exchange;
   return {
     ...exchange,
+    ...channel.load(exchange),
     exchange,
-    reply,
     source: "cassette",
-    head: protocol?.readRequest(url, isObject(request.body) ? request.body : {}),
-    decoded: protocol && decodeReply(protocol, reply),
+    head: channel.provider?.headOf(exchange),
+    rules: NO_RULES,
     startedAt: index,
   };
 }

@@ -1,16 +1,16 @@
 import { DivergenceError } from "../cassette/match/explain.ts";
-import type { RetreadError } from "../shared/errors.ts";
-import { commandFor, type TrialPlan } from "./plan.ts";
+import { commandFor, type Trial } from "./trial.ts";
 
-/** Adds the commands that deal with a divergence to its message. */
-export function withAdvice(error: RetreadError, plan: TrialPlan, hasCassette: boolean): RetreadError {
-  if (!(error instanceof DivergenceError)) return error;
-  const lines = [error.message, ""];
-  if (hasCassette) lines.push(`Cassette: ${plan.shown(plan.cassettePath)}`);
-  if (hasCassette && error.kind !== "model" && plan.mode !== "heal")
-    lines.push("If the change is intended, pay only from this step on:", `  ${commandFor(plan, "heal")}`);
-  if (error.kind === "request" && plan.mode !== "ablate")
-    lines.push("To run the checks with the model's output held fixed:", `  ${commandFor(plan, "ablate")}`);
-  lines.push(`To record the whole case${hasCassette ? " again" : ""}:`, `  ${commandFor(plan, "record")}`);
-  return new DivergenceError(lines.join("\n"), error);
+/** Adds the commands that deal with a divergence to its message. Any other verdict stays as it is. */
+export function withAdvice(verdict: unknown, trial: Trial, hasCassette: boolean): unknown {
+  if (!(verdict instanceof DivergenceError)) return verdict;
+  const { billed, offPolicy } = trial.rules;
+  const lines = [verdict.message, ""];
+  if (hasCassette) lines.push(`Cassette: ${trial.shown(trial.cassettePath)}`);
+  if (hasCassette && verdict.kind !== "model" && !(billed.replay && billed.live))
+    lines.push("If the change is intended, pay only from this step on:", `  ${commandFor(trial, "heal")}`);
+  if (verdict.kind === "request" && !offPolicy)
+    lines.push("To run the checks with the model's output held fixed:", `  ${commandFor(trial, "ablate")}`);
+  lines.push(`To record the whole case${hasCassette ? " again" : ""}:`, `  ${commandFor(trial, "record")}`);
+  return new DivergenceError(lines.join("\n"), verdict);
 }

@@ -1,6 +1,5 @@
-import { textOf } from "../cassette/decode-reply.ts";
-import { spansOf } from "../cassette/edits.ts";
-import { isOptional } from "../cassette/match/optional.ts";
+import { textOf } from "../shared/utf8.ts";
+import { spansOf } from "../shared/edits.ts";
 import type { Cassette } from "../cassette/types.ts";
 import { learnPlaces, maskPlaces, stableText } from "../cassette/volatile/stable-text.ts";
 import { TOKEN } from "../cassette/volatile/tokens.ts";
@@ -8,25 +7,39 @@ import { digest } from "../shared/digest.ts";
 import { mapStrings } from "../shared/json.ts";
 import { sumUsage } from "../trajectory/usage.ts";
 import type { Execution } from "./execution.ts";
+import type { HarnessRun } from "./run-harness.ts";
 import type { Behaviour } from "./types.ts";
 
-type Places = Cassette["volatile"]["places"];
+type Places = Record<string, number[]>;
 
 /** A larger file is compared as bytes: looking for volatile values in it would take too long. */
 const LARGEST_TEXT = 8 * 2 ** 20;
 const TOKENS = new RegExp(TOKEN, "g");
 
+export interface Executed {
+  execution: Execution;
+  run: HarnessRun;
+}
+
+/** Makes the function that removes an execution's secrets and volatile values from a text. */
+export function stableTextOf(
+  { recorder, caller }: Execution,
+  cassette: Cassette | undefined,
+): (text: string) => string {
+  return stableText(recorder.volatile, cassette, caller.rules.declared);
+}
+
 /** What a run did, in a form that is the same for every run of the same code on the same recording. */
 export function behaviourOf(
-  execution: Execution,
+  { execution, run }: Executed,
   cassette: Cassette | undefined,
   stable: (text: string) => string,
 ): Behaviour {
-  const { trajectory, stepOf, plan } = execution;
+  const { trajectory, stepOf } = run;
   const places = cassette?.volatile.places ?? {};
-  const optional = new Set([...stepOf].filter(([call]) => isOptional(call, plan.rules)).map(([, step]) => step));
+  const optional = new Set([...stepOf].filter(([call]) => call.rules.isOptional(call)).map(([, step]) => step));
   const steps = trajectory.steps.filter((step) => !optional.has(step));
-  const files = outputFiles(execution, stable).map(({ path, content }): [string, string] => {
+  const files = outputFiles(run, stable).map(({ path, content }): [string, string] => {
     const name = maskPlaces(path, places[nameKey(path)]);
     const masked = typeof content === "string" ? maskPlaces(content, places[`file ${name}`]) : content;
     return [name, masked === undefined ? "deleted" : digest(masked)];
@@ -38,7 +51,7 @@ export function behaviourOf(
   );
   // One look at all the calls together shows whether any holds a volatile value. A declared pattern may need each text alone.
   const allCalls = JSON.stringify(toolCalls);
-  const isStable = execution.volatile.declared.length === 0 && stable(allCalls) === allCalls;
+  const isStable = execution.caller.rules.declared.length === 0 && stable(allCalls) === allCalls;
   return {
     toolCalls: isStable
       ? (JSON.parse(allCalls) as typeof toolCalls)
@@ -56,8 +69,8 @@ export function behaviourOf(
  * differ, and the outputs that differ in more than those.
  */
 export function compareOutputs(
-  first: Execution,
-  second: Execution,
+  first: Executed,
+  second: Executed,
   cassette: Cassette,
 ): { places: Places; unstable: string[] } {
   const places: Places = {};
@@ -67,9 +80,9 @@ export function compareOutputs(
     if (learned?.length) places[key] = [...new Set([...(places[key] ?? []), ...learned])].sort((x, y) => x - y);
     return learned !== undefined;
   };
-  const [before, after] = [first, second].map((execution) => {
-    const stable = stableText(execution.volatile, cassette);
-    return { answer: stable(execution.trajectory.finalResponse), files: outputFiles(execution, stable) };
+  const [before, after] = [first, second].map(({ execution, run }) => {
+    const stable = stableTextOf(execution, cassette);
+    return { answer: stable(run.trajectory.finalResponse), files: outputFiles(run, stable) };
   }) as [Outputs, Outputs];
   if (!learn("answer", before.answer, after.answer)) unstable.push("the final answer");
 
@@ -93,7 +106,7 @@ interface Outputs {
   files: { path: string; content: string | Buffer | undefined }[];
 }
 
-function outputFiles({ changes }: Execution, stable: (text: string) => string): Outputs["files"] {
+function outputFiles({ changes }: HarnessRun, stable: (text: string) => string): Outputs["files"] {
   return changes.map(({ path, after }) => {
     const text = after && after.length <= LARGEST_TEXT ? textOf(after) : undefined;
     return { path: stable(path), content: text === undefined ? after : stable(text) };

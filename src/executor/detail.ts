@@ -1,10 +1,10 @@
-import { textOf } from "../cassette/decode-reply.ts";
+import { textOf } from "../shared/utf8.ts";
 import type { Divergence } from "../cassette/match/explain.ts";
-import { findSecrets, redact } from "../cassette/redact.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { mapStrings } from "../shared/json.ts";
 import { requireLazily } from "../shared/lazy.ts";
 import { shorten } from "../shared/text.ts";
-import type { Execution } from "./execution.ts";
+import type { HarnessRun } from "./run-harness.ts";
 import type { TrialDetail } from "./types.ts";
 import type { ChangedFile } from "./workspace.ts";
 
@@ -16,20 +16,20 @@ const MOST_DIFFED = 50;
 const MOST_EDITS = 2000;
 
 /** A `TrialDetail` as JSON text. */
-export function detailOf(execution: Execution | undefined, divergence: Divergence | undefined): string {
-  const { steps = [], agents = [], finalResponse = "" } = execution?.trajectory ?? {};
-  const files = (execution?.changes ?? []).map((file, index) => ({
+export function detailOf(run: HarnessRun | undefined, divergence: Divergence | undefined, secrets: Secrets): string {
+  const { steps = [], agents = [], finalResponse = "" } = run?.trajectory ?? {};
+  const files = (run?.changes ?? []).map((file, index) => ({
     path: file.path,
     change: file.change,
-    diff: index < MOST_DIFFED ? diffOf(file) : undefined,
+    diff: index < MOST_DIFFED ? diffOf(file, secrets) : undefined,
   }));
   const detail: TrialDetail = { steps, agents, finalResponse, files, divergence };
   const text = JSON.stringify(detail);
-  if (text.length < SMALL_DETAIL && findSecrets(text).length === 0) return text;
-  return JSON.stringify(mapStrings(detail, (value) => shorten(redact(value), LONGEST_TEXT)));
+  if (text.length < SMALL_DETAIL && secrets.find(text).length === 0) return text;
+  return JSON.stringify(mapStrings(detail, (value) => shorten(secrets.redact(value), LONGEST_TEXT)));
 }
 
-function diffOf({ path, before, after }: ChangedFile): string | undefined {
+function diffOf({ path, before, after }: ChangedFile, { redact }: Secrets): string | undefined {
   const [old, now] = [before, after].map((content) =>
     !content ? "" : content.length > LARGEST_DIFFED ? undefined : textOf(content),
   );

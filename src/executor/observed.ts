@@ -1,8 +1,9 @@
-import type { Cassette } from "../cassette/types.ts";
+import type { Cassette, Traffic } from "../cassette/types.ts";
 import { digest } from "../shared/digest.ts";
 import { readText } from "../shared/files.ts";
 import { canonicalJson } from "../shared/json.ts";
-import type { Execution } from "./execution.ts";
+import type { HarnessRun } from "./run-harness.ts";
+import type { Trial } from "./trial.ts";
 import type { Observed } from "./types.ts";
 
 /** The digests of prompts and tools that held nothing volatile. Most cases of a suite share them. */
@@ -11,16 +12,17 @@ const MOST_CONSTANT_TEXTS = 200;
 
 /** What the wire showed of the model and the harness. The sample is the whole recording, however much of it was served. */
 export function observedOf(
-  execution: Execution | undefined,
+  trial: Trial,
+  run: HarnessRun | undefined,
   cassette: Cassette | undefined,
   stable: (text: string) => string,
 ): Observed {
-  const calls = execution?.session.calls.filter(({ kind, judge }) => kind === "model" && !judge) ?? [];
+  const calls = run?.calls.filter(({ kind }) => kind === "model") ?? [];
   const heads = calls.flatMap(({ head }) => (head?.model ? head : []));
   const recorded = cassette?.exchanges.filter(({ kind, judge }) => kind === "model" && !judge) ?? [];
   const distinct = <T>(values: T[], text: (value: T) => string): string[] =>
     [...new Set([...new Set(values)].map(text))].sort();
-  const isPlain = execution?.volatile.declared.length === 0;
+  const isPlain = calls.every(({ rules }) => rules.declared.length === 0);
   const digestOfText = (text: string): string => {
     if (isPlain && constantTexts.has(text)) return constantTexts.get(text)!;
     const stabilised = stable(text);
@@ -28,16 +30,13 @@ export function observedOf(
     return digest(stabilised);
   };
   const digestOf = (texts: string[]): string => digest(distinct(texts, digestOfText).join());
-  const steps = execution?.trajectory?.steps ?? [];
+  const steps = run?.trajectory.steps ?? [];
   const replies = (): string =>
     stable(JSON.stringify(steps.map(({ text, toolCalls }) => [text, toolCalls.map(({ name, args }) => [name, args])])));
   const answered = recorded.length > 0 ? recorded : calls;
   return {
     models: distinct(heads, ({ model }) => model),
-    providers: distinct(
-      answered.map(({ request }) => request.url),
-      (url) => URL.parse(url)?.hostname ?? "",
-    ),
+    providers: distinct<Traffic>(answered, ({ channel, request }) => channel.host?.(request) ?? ""),
     settings: digestOf(
       distinct(
         heads.map(({ settings }) => JSON.stringify(settings)),
@@ -54,13 +53,13 @@ export function observedOf(
     sample: digest(
       recorded.length > 0
         ? recorded.map((exchange) => exchange.digest).join()
-        : (execution && fixedSample(execution)) || replies(),
+        : (run && fixedSample(trial)) || replies(),
     ),
   };
 }
 
 /** A log, or a script of plain replies, is the same sample however far the run came. */
-function fixedSample({ plan: { log, script, spec }, trajectory }: Execution): string | undefined {
-  if (log && trajectory) return digest(readText(log).replaceAll("\r\n", "\n"));
-  return [spec.options.script].flat().some((reply) => typeof reply === "function") ? undefined : script;
+function fixedSample({ log, script, options }: Trial): string | undefined {
+  if (log) return digest(readText(log).replaceAll("\r\n", "\n"));
+  return [options.script].flat().some((reply) => typeof reply === "function") ? undefined : script;
 }

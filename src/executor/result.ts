@@ -1,32 +1,33 @@
 import { inspect } from "node:util";
 import { DivergenceError } from "../cassette/match/explain.ts";
-import { addEnvironmentSecrets, redact, redactAll } from "../cassette/redact.ts";
-import type { Call, Cassette } from "../cassette/types.ts";
-import { stableText } from "../cassette/volatile/stable-text.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import type { Call, Cassette, Traffic } from "../cassette/types.ts";
 import { type FailureClass, messageOf, RetreadError } from "../shared/errors.ts";
 import { shorten } from "../shared/text.ts";
 import type { Step, Usage } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
-import { behaviourOf } from "./behaviour.ts";
-import type { Checks } from "./checks.ts";
+import { behaviourOf, stableTextOf } from "./behaviour.ts";
+import type { CheckRun } from "./run-checks.ts";
 import { detailOf } from "./detail.ts";
 import type { Execution } from "./execution.ts";
 import { observedOf } from "./observed.ts";
-import type { TrialPlan } from "./plan.ts";
+import type { HarnessRun } from "./run-harness.ts";
+import type { Trial } from "./trial.ts";
+import { levelOf } from "./verdict.ts";
 import type { TrialResult } from "./types.ts";
 
 /** All that is known of a trial once it has ended. */
-export interface Ended {
-  plan: TrialPlan;
+export interface EndedTrial {
+  trial: Trial;
   execution: Execution | undefined;
-  checks: Checks | undefined;
-  /** The recording that the run replayed or made. */
+  run: HarnessRun | undefined;
+  checks: CheckRun | undefined;
+  /** The cassette that the run replayed or made. */
   cassette: Cassette | undefined;
   error: unknown;
   notes: string[];
-  /** The calls of earlier attempts, which a provider error ended. */
-  earlierCalls: Call[];
-  providerRetries: number;
+  /** The calls of each earlier execution, which a provider error ended. */
+  retried: (readonly Call[])[];
   durationMs: number;
   keptWorkspace: string | undefined;
 }
@@ -38,60 +39,77 @@ function failureClassOf(error: unknown): FailureClass | undefined {
   return error === undefined ? undefined : error instanceof RetreadError ? error.failureClass : "failed-check";
 }
 
-export function resultOf(ended: Ended): TrialResult {
-  const { plan, execution, checks, cassette, error } = ended;
-  const { spec, mode, log, shown } = plan;
-  addEnvironmentSecrets();
+export function resultOf(ended: EndedTrial): TrialResult {
+  const { trial, execution, run, checks, cassette, error } = ended;
+  const { secrets, log, shown } = trial;
+  secrets.addEnvironment();
   const failureClass = failureClassOf(error);
-  const trajectory = execution?.trajectory;
-  const calls = execution?.session.calls ?? [];
-  const stable = execution ? stableText(execution.volatile, cassette) : (text: string): string => text;
-  const tokensOf = (some: Call[], source: Call["source"]): number =>
+  const trajectory = run?.trajectory;
+  const calls = execution?.recorder.calls ?? [];
+  const stable = execution ? stableTextOf(execution, cassette) : String;
+  const tokensOf = (some: readonly Call[], source: Call["source"]): number =>
     totalTokens(usageOf(some.filter((call) => call.source === source)));
-  const spentEarlier = tokensOf(ended.earlierCalls, "live");
+  const spentEarlier = tokensOf(ended.retried.flat(), "live");
   const verdicts = checks?.verdicts ?? [];
   const fromStep = trajectory?.offPolicyFrom;
   const isScripted = calls.some(({ source, kind }) => kind === "model" && source === "handler");
 
   const result: Omit<TrialResult, "detail"> = {
-    ...execution?.facts,
-    trial: spec.trial,
+    ...run?.facts,
+    trial: trial.trial,
     status: !failureClass ? "passed" : NOT_JUDGED.has(failureClass) ? "errored" : "failed",
     failureClass,
-    message: error === undefined ? undefined : describeError(error),
+    message: error === undefined ? undefined : describeError(error, secrets),
     score: scoreOf(failureClass, verdicts),
-    verificationLevel: checks?.level ?? "none",
+    verificationLevel: levelOf(verdicts),
     verdicts,
-    mode,
-    scripted: isScripted || (plan.script ?? cassette?.scripted) !== undefined,
-    log: (log && (spec.options.harness ? "replayed" : "analysis")) || undefined,
-    offPolicy:
-      fromStep === undefined ? undefined : { fromStep, requestCharsDelta: execution!.session.misses.charsDelta },
-    cassette: cassette && shown(plan.cassettePath),
+    mode: trial.settings.mode,
+    scripted: isScripted || (trial.script ?? cassette?.scripted) !== undefined,
+    log: (log && (trial.options.harness ? "replayed" : "analysis")) || undefined,
+    offPolicy: fromStep === undefined ? undefined : { fromStep, requestCharsDelta: charsDeltaOf(execution!) },
+    cassette: cassette && shown(trial.cassettePath),
     usage: fromStep === undefined ? usageByModel(trajectory?.steps ?? []) : undefined,
-    judgeUsage: usageOf(checks?.judgeCalls ?? []),
+    judgeUsage: usageOf(checks?.calls ?? []),
     tokensSpent: tokensOf(calls, "live") + spentEarlier,
     tokensSaved: Math.max(0, tokensOf(calls, "cassette") - spentEarlier),
     steps: trajectory?.steps.length ?? 0,
     toolCalls: trajectory?.toolCalls.length ?? 0,
     toolErrors: trajectory?.toolCalls.filter(({ status }) => status === "error").length ?? 0,
     durationMs: ended.durationMs,
-    providerRetries: ended.providerRetries,
+    providerRetries: ended.retried.length,
     renamings: execution ? renamingsOf(execution) : [],
-    notes: [...(trajectory?.notes ?? []), ...ended.notes],
+    notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
     keptWorkspace: ended.keptWorkspace,
-    dependencies: [plan.cassettePath, plan.template ?? [], log ?? [], checks?.dependencies ?? []].flat(),
-    behaviour: checks && behaviourOf(execution!, cassette, stable),
-    observed: observedOf(execution, cassette, stable),
+    dependencies: [trial.cassettePath, trial.template ?? [], log ?? [], checks?.dependencies ?? []].flat(),
+    behaviour: checks && behaviourOf({ execution: execution!, run: run! }, cassette, stable),
+    observed: observedOf(trial, run, cassette, stable),
   };
   return {
-    ...redactAll(result),
-    detail: detailOf(execution, error instanceof DivergenceError ? error.divergence : undefined),
+    ...secrets.redactAll(result),
+    detail: detailOf(run, error instanceof DivergenceError ? error.divergence : undefined, secrets),
   };
 }
 
+/** What weakens the evidence of a trial that was checked. */
+function caveatsOf({ outage, trajectory }: HarnessRun, checks: CheckRun): string[] {
+  const judgeModels = new Set(checks.calls.map(({ decoded }) => decoded?.model));
+  const shared = trajectory.steps.find(({ model }) => judgeModels.has(model));
+  return [
+    ...(outage ? [`The harness went on after a provider error. ${outage.error.message.split("\n")[0]}`] : []),
+    ...(shared ? [`The judge is the agent's own model, ${shared.model}.`] : []),
+  ];
+}
+
+/** How many more characters the off-policy requests held than the recorded ones. */
+function charsDeltaOf({ recorder: { calls, volatile } }: Execution): number {
+  const textOf = ({ request }: Traffic): string => JSON.stringify(request.body ?? "");
+  return calls
+    .filter(({ offPolicy }) => offPolicy)
+    .reduce((sum, call) => sum + textOf(call).length - volatile.known.expand(textOf(call.exchange!)).length, 0);
+}
+
 /** An assertion's message may abridge the values that it compared. */
-function describeError(error: unknown): string {
+function describeError(error: unknown, { redact }: Secrets): string {
   const { expected, actual } = (error ?? {}) as { expected?: unknown; actual?: unknown };
   const message = messageOf(error);
   if ((expected ?? actual) === undefined || !/…|\{ Object \(|\[ Array\(/.test(message)) return message;
@@ -107,14 +125,14 @@ function scoreOf(failureClass: FailureClass | undefined, verdicts: TrialResult["
 }
 
 /** A poll brings a reply's token counts a second time. */
-function usageOf(calls: Call[]): Usage {
+function usageOf(calls: readonly Call[]): Usage {
   const counted = new Set(
     calls
-      .filter(({ request, decoded }) => request.method !== "GET" && decoded?.usage)
+      .filter(({ channel, request, decoded }) => !channel.isRead(request) && decoded?.usage)
       .map(({ decoded }) => decoded!.id),
   );
-  const isRepeat = ({ request, decoded }: Call): boolean =>
-    request.method === "GET" && counted.size === counted.add(decoded!.id).size;
+  const isRepeat = ({ channel, request, decoded }: Call): boolean =>
+    channel.isRead(request) && counted.size === counted.add(decoded!.id).size;
   return sumUsage(calls.filter((call) => call.decoded?.usage && !isRepeat(call)).map(({ decoded }) => decoded!.usage!));
 }
 
@@ -125,7 +143,7 @@ function usageByModel(steps: Step[]): Record<string, Usage> {
   );
 }
 
-function renamingsOf({ volatile }: Execution): TrialResult["renamings"] {
+function renamingsOf({ recorder: { volatile } }: Execution): TrialResult["renamings"] {
   const ids = [...volatile.renamings.pairs].filter(([recorded, current]) => recorded !== current);
   return [
     ...volatile.known.renamings(),

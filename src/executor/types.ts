@@ -1,6 +1,6 @@
 import type { Divergence } from "../cassette/match/explain.ts";
-import type { RunFacts } from "../harness/types.ts";
-import type { Spending } from "../network/session/plan.ts";
+import type { RunFacts } from "../harness/runtime.ts";
+import type { Spending } from "../network/recorder/types.ts";
 import type { FailureClass } from "../shared/errors.ts";
 import type { Mode } from "../shared/modes.ts";
 import type { Agent, FileChange, Step, Trajectory, Usage } from "../trajectory/types.ts";
@@ -15,10 +15,11 @@ export interface TrialSpec {
   /** The case file, absolute. */
   file: string;
   variant?: string;
-  /** For an ablation: the variant whose recording this trial replays, in `ablate` whatever the run's mode. */
+  /** For an ablation: the variant whose recording this trial replays. */
   recordingOf?: string;
   trial: number;
   options: RunOptions;
+  /** The run's, with the mode that holds for this trial. */
   settings: RunSettings;
   spending?: Spending;
   /** Cancels the trial. */
@@ -27,21 +28,21 @@ export interface TrialSpec {
   command: string;
   /** Tells the user what is happening, such as the start of the check replay. */
   announce?: (message: string) => void;
+  /** Hears of each secret that the trial learns, to keep it out of the console too. */
+  onSecret?: (value: string) => void;
 }
 
-/** One run of one harness on one case. Call `run`, then the checks, then `close`, which is due whatever happened. */
-export interface Trial {
-  /** Rejects with a `RetreadError` when there is no trajectory to check. */
-  run(): Promise<Trajectory>;
-  /** Runs the case's checks, under the case's timeout and with any traffic of theirs recorded as a judge's. */
-  check<T>(checks: () => T | Promise<T>): Promise<T>;
-  /** Saves the recording and cleans up. `checkError` is what the checks threw, if they did. Never rejects. */
-  close(checkError?: unknown): Promise<ClosedTrial>;
+/** A case's checks. They fail the trial by throwing. */
+export interface TrialChecks {
+  /** Called only when the harness has run to its end. */
+  run(trajectory: Trajectory): unknown;
+  /** The checks are the rest of a plain test, which has its own timeout and network. */
+  hasOwnTimeout?: true;
 }
 
-export interface ClosedTrial {
+export interface FinishedTrial {
   result: TrialResult;
-  /** Why the trial did not pass: `checkError` itself, or a `RetreadError` that outranks it. */
+  /** Why the trial did not pass: what the checks threw, or a `RetreadError` that outranks it. */
   error?: unknown;
 }
 

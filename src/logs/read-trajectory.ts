@@ -13,7 +13,7 @@ export async function readTrajectory(path: string, shownAs = path): Promise<Traj
   const { openLog, readLog } = await import("./read-log.ts");
   const file = openLog(path, shownAs);
   if (isCassette(file.text)) {
-    const { cassetteTrajectory } = await import("../cassette/cassette-trajectory.ts");
+    const { cassetteTrajectory } = await import("./cassette-trajectory.ts");
     return cassetteTrajectory(path, shownAs);
   }
   const { toTrajectory } = await import("./to-trajectory.ts");

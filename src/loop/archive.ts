@@ -1,6 +1,5 @@
 import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { redact } from "../cassette/redact.ts";
 import { writeAtomic } from "../shared/files.ts";
 
 /** Roles get older iterations bound ten to a file, so that a long run does not copy hundreds of files for each call. */
@@ -8,7 +7,7 @@ const VOLUME = 10;
 
 /** Stores the record of an iteration: its plan, checks and QA report. */
 export function archiveIteration(stateDir: string, number: number, record: string): void {
-  writeAtomic(recordPath(stateDir, number), redact(record));
+  writeAtomic(recordPath(stateDir, number), record);
   if (number % VOLUME !== 0) return;
   const numbers = Array.from({ length: VOLUME }, (_, index) => number - VOLUME + 1 + index);
   const volume = numbers.map((each) => readFileSync(recordPath(stateDir, each), "utf8")).join("\n");

@@ -1,4 +1,4 @@
-import type { HarnessContext } from "../harness/types.ts";
+import type { AdapterContext } from "../harness/runtime.ts";
 import type { LoopSettings } from "./settings.ts";
 import type { Stop } from "./types.ts";
 
@@ -25,7 +25,7 @@ export class Budget {
   readonly #settings: LoopSettings;
   readonly #timer: NodeJS.Timeout | undefined;
 
-  constructor(settings: LoopSettings, { runtime, signal }: HarnessContext, { tokens, seconds }: Spent) {
+  constructor(settings: LoopSettings, { runtime, signal }: AdapterContext, { tokens, seconds }: Spent) {
     const startTokens = runtime.tokensUsed();
     const startMs = performance.now();
     this.#settings = settings;

@@ -1,6 +1,5 @@
 import { copyFileSync, lstatSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { redact, redactAll } from "../cassette/redact.ts";
 import { copyTree } from "../shared/copy-tree.ts";
 import { messageOf } from "../shared/errors.ts";
 import { textOrJson } from "../shared/json.ts";
@@ -74,7 +73,8 @@ export async function askFor<T>(
     const editedSources = watchSources(loop, folder);
     const delivered = deliverableOf(folder, await callHarness(loop, role, folder, prompt));
     const edits = editedSources();
-    let reading = "value" in delivered ? read(redactAll(withoutFolder(delivered.value, folder))) : delivered;
+    let reading =
+      "value" in delivered ? read(loop.secrets.redactAll(withoutFolder(delivered.value, folder))) : delivered;
     if (edits && role === "qa") {
       contain(`QA wrote to ${edits}, so its report is void.`);
       reading = { violation: `You wrote to ${edits}. Leave the sources alone: experiment in ${NOTES}/scratch.` };
@@ -95,7 +95,7 @@ function layNotes(loop: Loop, { role, notes = [] }: Brief, folder: string): stri
   writeFileSync(join(folder, ".gitignore"), "*\n");
   const index: string[] = [];
   const add = (name: string, about: string, text: string): void => {
-    writeFileSync(join(folder, name), `${redact(text)}\n`);
+    writeFileSync(join(folder, name), `${loop.secrets.redact(text)}\n`);
     index.push(`${about}: ${NOTES}/${name}`);
   };
   for (const { name, about, text } of notes) if (text) add(name, about, text);

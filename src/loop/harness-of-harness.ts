@@ -1,3 +1,4 @@
+import { asAdapterContext } from "../harness/runtime.ts";
 import type { Harness } from "../harness/types.ts";
 import { digest } from "../shared/digest.ts";
 import { runLoop } from "./run-loop.ts";
@@ -15,7 +16,10 @@ export function harnessOfHarness(options: LoopOptions): Harness {
   const settings = loopSettings(options);
   return {
     ...describeLoop(settings),
-    run: (context) => runLoop(settings, context, context.runtime.folder("loop-state")),
+    run(given) {
+      const context = asAdapterContext(given);
+      return runLoop(settings, context, context.runtime.folder("loop-state"));
+    },
   };
 }
 

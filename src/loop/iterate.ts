@@ -141,7 +141,7 @@ function finish(
     Contained: incidents.length > 0 && fenced(incidents.join("\n")),
   });
   const heading = `# Iteration ${number}: candidate ${outcome.candidate}, ${outcome.decision}`;
-  archiveIteration(loop.stateDir, number, `${heading}\n\n${body}\n`);
+  archiveIteration(loop.stateDir, number, loop.secrets.redact(`${heading}\n\n${body}\n`));
   state.iterations.push({ number, ...outcome, incidents, tree: state.tree });
   state.current = undefined;
   loop.save();

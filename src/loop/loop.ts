@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { redact } from "../cassette/redact.ts";
-import type { HarnessContext } from "../harness/types.ts";
+import type { AdapterContext } from "../harness/runtime.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { digest } from "../shared/digest.ts";
 import { configError } from "../shared/errors.ts";
 import { writeAtomic } from "../shared/files.ts";
@@ -33,7 +33,7 @@ const NOT_SOURCES = [
 export class Loop {
   readonly settings: LoopSettings;
   /** `prompt` is the specification, and `workspace` is the user's folder. */
-  readonly context: HarnessContext;
+  readonly context: AdapterContext;
   readonly stateDir: string;
   readonly skills: Map<string, Skill[]>;
   readonly repository: Repository;
@@ -41,7 +41,7 @@ export class Loop {
   readonly state: LoopState;
   readonly budget: Budget;
 
-  constructor(settings: LoopSettings, context: HarnessContext, stateDir: string) {
+  constructor(settings: LoopSettings, context: AdapterContext, stateDir: string) {
     const { runtime, workspace } = context;
     this.settings = settings;
     this.context = context;
@@ -67,6 +67,10 @@ export class Loop {
     this.budget = new Budget(settings, context, this.state);
   }
 
+  get secrets(): Secrets {
+    return this.context.runtime.secrets;
+  }
+
   /** The iteration under way, counted from 1. */
   get iteration(): number {
     return this.state.iterations.length + 1;
@@ -82,15 +86,15 @@ export class Loop {
   /** A killed loop goes on from the last call of this. */
   save(): void {
     Object.assign(this.state, this.budget.spent());
-    writeState(this.stateDir, this.state);
+    writeState(this.stateDir, this.state, this.secrets);
   }
 
   saveHistory(): void {
-    writeAtomic(join(this.stateDir, "history.md"), redact(historyDocument(this.state)));
+    writeAtomic(join(this.stateDir, "history.md"), this.secrets.redact(historyDocument(this.state)));
   }
 
   say(line: string): void {
-    this.settings.onProgress?.(redact(line));
+    this.settings.onProgress?.(this.secrets.redact(line));
   }
 
   /** A folder that holds `tree` and the installed packages, until the next call. */

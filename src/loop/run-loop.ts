@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { HarnessContext } from "../harness/types.ts";
+import type { AdapterContext } from "../harness/runtime.ts";
 import { configError, RetreadError } from "../shared/errors.ts";
 import { checkName } from "../verify/compiled.ts";
 import { LoopStopped } from "./budget.ts";
@@ -14,7 +14,7 @@ import type { LoopSettings } from "./settings.ts";
 import type { LoopResult, Stop } from "./types.ts";
 
 /** Runs the loop on `context.workspace` until it stops, going on from the state in `stateDir` if there is one. */
-export async function runLoop(settings: LoopSettings, context: HarnessContext, stateDir: string): Promise<LoopResult> {
+export async function runLoop(settings: LoopSettings, context: AdapterContext, stateDir: string): Promise<LoopResult> {
   if (typeof context.prompt !== "string" || !context.prompt.trim()) {
     throw configError("The loop needs a specification: give it one text as its prompt.");
   }

@@ -1,7 +1,6 @@
 import { realpathSync } from "node:fs";
 import { sep } from "node:path";
-import { redact } from "../cassette/redact.ts";
-import type { HarnessContext } from "../harness/types.ts";
+import type { AdapterContext } from "../harness/runtime.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import { runCompiled } from "../verify/compiled.ts";
 import { hiddenSources } from "../verify/hidden-files.ts";
@@ -10,7 +9,7 @@ import type { Loop } from "./loop.ts";
 import type { LoopSettings } from "./settings.ts";
 
 /** Finds missing or exposed hidden files before any token is spent. */
-export function checkHiddenFiles({ score, checks }: LoopSettings, { runtime, workspace }: HarnessContext): void {
+export function checkHiddenFiles({ score, checks }: LoopSettings, { runtime, workspace }: AdapterContext): void {
   for (const check of checks) hiddenSources(check.files ?? [], runtime.caseDir);
   const seen = [workspace, runtime.template ?? workspace].map((folder) => realpathSync(folder) + sep);
   for (const source of typeof score === "object" ? hiddenSources(score.files ?? [], runtime.caseDir) : []) {
@@ -46,7 +45,7 @@ export async function scoreIterations(loop: Loop): Promise<void> {
     } catch (error) {
       signal.throwIfAborted();
       iterationScores.push(null);
-      const problem = redact(`Iteration ${number} could not be scored: ${messageOf(error)}`);
+      const problem = runtime.secrets.redact(`Iteration ${number} could not be scored: ${messageOf(error)}`);
       inconclusive ??= problem;
       loop.say(problem);
     }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { redactAll } from "../cassette/redact.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { configError } from "../shared/errors.ts";
 import { readJson, writeAtomic } from "../shared/files.ts";
 import { isObject } from "../shared/json.ts";
@@ -54,8 +54,8 @@ export function readState(stateDir: string): LoopState | undefined {
   return readVersioned(join(stateDir, "state.json"), stateSchema);
 }
 
-export function writeState(stateDir: string, state: LoopState): void {
-  writeVersioned(join(stateDir, "state.json"), state);
+export function writeState(stateDir: string, state: LoopState, secrets: Secrets): void {
+  writeVersioned(join(stateDir, "state.json"), state, secrets);
 }
 
 /** Reads one of the loop's JSON files, if it exists. */
@@ -73,6 +73,6 @@ export function readVersioned<T>(path: string, schema: z.ZodType<T>): T | undefi
   return data;
 }
 
-export function writeVersioned(path: string, content: object): void {
-  writeAtomic(path, `${JSON.stringify(redactAll({ version: VERSION, ...content }), null, 2)}\n`);
+export function writeVersioned(path: string, content: object, secrets: Secrets): void {
+  writeAtomic(path, `${JSON.stringify(secrets.redactAll({ version: VERSION, ...content }), null, 2)}\n`);
 }

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Network } from "./types.ts";
 
-/** `null` marks Retread's own traffic, which the doors let through untouched. */
+/** `null` marks Retread's own traffic, which the interceptors let through untouched. */
 const storage = new AsyncLocalStorage<Network | null>();
 let outsideCases: Network | null = null;
 

@@ -20,9 +20,11 @@ const TELEMETRY = [
   "statsig.anthropic.com",
   "http-intake.logs.datadoghq.com",
   "llmobs-intake.datadoghq.com",
+  // OpenTelemetry's and the OpenAI Agents SDK's exporters, on any host.
+  "*:4318/v1/traces",
+  "*:4318/v1/metrics",
+  "*:4318/v1/logs",
 ];
-/** OpenTelemetry's and the OpenAI Agents SDK's exporters, on any host. */
-const TELEMETRY_PATH = /^\/v1\/(?:traces(?:\/ingest)?|metrics|logs)$/;
 
 const patterns = new Map<string, RegExp>();
 
@@ -33,6 +35,8 @@ export function hostPattern(entries: string[]): RegExp {
     patterns.set(key, new RegExp(`^(?:${entries.map(sourceOf).join("|") || "(?!)"})(?:/|$)`, "i"));
   return patterns.get(key)!;
 }
+
+export const ANY_HOST = hostPattern(["*"]);
 
 function sourceOf(entry: string): string {
   const bare = entry
@@ -54,12 +58,6 @@ export function addressOf(url: URL): string {
 /** Matches what is answered locally and not stored. */
 export function ignoredPattern(ignoreHosts: string[]): RegExp {
   return hostPattern([...TELEMETRY, ...ignoreHosts]);
-}
-
-export function isIgnored(url: URL, method: string, ignored: RegExp): boolean {
-  return (
-    ignored.test(addressOf(url)) || (method === "POST" && url.port === "4318" && TELEMETRY_PATH.test(url.pathname))
-  );
 }
 
 /** Says why a tunnel or a raw connection was refused, and how to permit it. */

@@ -1,45 +1,40 @@
-import { BodyParser } from "../cassette/match/body-parser.ts";
-import { redact } from "../cassette/redact.ts";
-import { addressOf, hostPattern, ignoredPattern, isIgnored, unrecordable } from "./hosts.ts";
-import { sendForReal } from "./native.ts";
-import { describeCall } from "./session/describe-call.ts";
-import { refusalResponse } from "./session/to-response.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { isPaid, isUnrecorded, type Mode } from "../shared/modes.ts";
+import { BodyParser } from "./channels/http/body-parser.ts";
+import { readRequest } from "./channels/http/read-request.ts";
+import { sendForReal } from "./channels/http/send-for-real.ts";
+import { refusalResponse } from "./channels/http/to-response.ts";
+import { addressOf, ANY_HOST, hostPattern, ignoredPattern, unrecordable } from "./hosts.ts";
 import type { Network } from "./types.ts";
 
 export interface OutsideSettings {
-  mode: string;
+  mode: Mode;
   allowHosts: string[];
   ignoreHosts: string[];
 }
 
-/** What imports and hooks were refused. */
-export const strayRefusals: string[] = [];
-
-export function takeStrayRefusals(): string[] {
-  return strayRefusals.splice(0);
+/** The network of code that is not a harness's run, and the messages for what it has refused. */
+export interface Outside {
+  network: Network;
+  refusals: string[];
 }
 
-/**
- * The network of code that is not a harness's run. No cassette holds its traffic, so it is refused while recording
- * too: a recording that passes must also replay.
- */
-export function guardOutside(
-  { mode, allowHosts, ignoreHosts }: OutsideSettings,
-  refusals: string[] = [],
-): { network: Network; refusals: string[] } {
-  const paid = mode === "live" || mode === "record" || mode === "heal";
-  const reachable = hostPattern(mode === "live" ? ["*"] : allowHosts);
+/** No cassette holds this traffic, so it is refused while recording too: a recording that passes must also replay. */
+export function guardOutside({ mode, allowHosts, ignoreHosts }: OutsideSettings, secrets: Secrets): Outside {
+  const refusals: string[] = [];
+  const paid = isPaid(mode);
+  const reachable = isUnrecorded(mode) ? ANY_HOST : hostPattern(allowHosts);
   const ignored = ignoredPattern(ignoreHosts);
   const network: Network = {
     paid,
     reachable,
     async send(request) {
       const { method, url } = request;
-      const { kind } = await describeCall(request, new BodyParser());
-      if (kind === "http" && isIgnored(url, method, ignored)) return Response.json({});
-      if (reachable.test(addressOf(url)) && (kind === "http" || paid)) return sendForReal(request);
-      const fix = kind === "http" ? `, or add allowHosts: [${JSON.stringify(url.hostname)}] to agentEvals()` : "";
-      const message = redact(
+      const { kind } = await readRequest(request, new BodyParser(), secrets);
+      if (kind === "other" && ignored.test(addressOf(url))) return Response.json({});
+      if (reachable.test(addressOf(url)) && (kind === "other" || paid)) return sendForReal(request);
+      const fix = kind === "other" ? `, or add allowHosts: [${JSON.stringify(url.hostname)}] to agentEvals()` : "";
+      const message = secrets.redact(
         `${method} ${url.origin}${url.pathname} was sent outside a harness's run, where nothing is recorded, and was refused.\n` +
           `Move it into the harness or the case's checks${fix}.`,
       );

@@ -1,4 +1,4 @@
-import { PLACEHOLDER_KEY } from "../cassette/redact.ts";
+import { PLACEHOLDER_KEY } from "../secrets/secrets.ts";
 import { currentNetwork } from "./context.ts";
 
 const KEY_VARIABLES = [

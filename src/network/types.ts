@@ -9,7 +9,7 @@ export interface WireRequest {
   dispatcher?: RequestInit["dispatcher"];
 }
 
-/** One case's view of the outside world. Every door (fetch, `node:http`, the gateway) sends its traffic here. */
+/** One case's view of the outside world. Every interceptor (fetch, `node:http`, the gateway) sends its traffic here. */
 export interface Network {
   /** Whether model calls may reach a provider, and so need a real key. */
   readonly paid: boolean;

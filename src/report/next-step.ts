@@ -1,3 +1,4 @@
+import { isPaid } from "../shared/modes.ts";
 import { shellWord } from "../shared/text.ts";
 import type { StoredCase, StoredReport } from "./stored-report.ts";
 
@@ -31,7 +32,7 @@ export function nextStep({ summary, cases }: StoredReport): NextStep | undefined
     return `npx vitest run ${words.map(shellWord).join(" ")}`;
   };
   // In a paid mode, a divergence means that the new recording does not replay, which healing cannot cure.
-  const diverged = summary.mode === "replay" ? cases.filter(isHealable) : [];
+  const diverged = isPaid(summary.mode) ? [] : cases.filter(isHealable);
   const unrecorded = cases.filter(isUnrecorded);
   if (diverged.length + unrecorded.length > 0) {
     const what = diverged.length ? "if the change is meant: records from the divergence on" : "records what is missing";

@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { cassettePath } from "../cassette/path.ts";
 import type { TrialResult, TrialSpec } from "../executor/types.ts";
-import type { Mode } from "../shared/modes.ts";
+import { isUnrecorded, type Mode } from "../shared/modes.ts";
 import { digest } from "../shared/digest.ts";
 import { readText, writeAtomic } from "../shared/files.ts";
 import { tryParseJson } from "../shared/json.ts";
@@ -50,7 +50,7 @@ export function journalEntry(
   if (entry !== earlier) writeAtomic(path, JSON.stringify(entry));
 
   // The cassette is the evidence, because a kill can fall between saving it and noting that here.
-  if (mode !== "live") return { mode: cassette === entry.cassette ? mode : "heal", finish() {} };
+  if (!isUnrecorded(mode)) return { mode: cassette === entry.cassette ? mode : "heal", finish() {} };
   return {
     mode,
     finished: entry.result && {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { JSONError } from "parse-json";
 import { configError, messageOf } from "./errors.ts";
 import { requireLazily } from "./lazy.ts";
 
@@ -14,7 +15,21 @@ export function readJson(path: string, shownAs: string, fix: string): unknown {
   try {
     return JSON.parse(readText(path));
   } catch (error) {
-    throw configError(`${shownAs} cannot be read: ${messageOf(error)}\n${fix}`);
+    const fault = error instanceof SyntaxError ? `it ${jsonFault(readText(path))}` : messageOf(error);
+    throw configError(`${shownAs} cannot be read: ${fault}\n${fix}`);
+  }
+}
+
+/** For a text that is not JSON: "is not valid JSON at line 3 (the reason)". */
+export function jsonFault(text: string): string {
+  try {
+    requireLazily<typeof import("parse-json")>("parse-json").default(text);
+    return "is valid JSON";
+  } catch (error) {
+    // Only the line's number is shown, because the line itself may be many megabytes long.
+    const { rawCodeFrame = "", cause } = error as JSONError;
+    const line = /^> *(\d+) \|/m.exec(rawCodeFrame)?.[1];
+    return `is not valid JSON${line ? ` at line ${line}` : ""} (${messageOf(cause)})`;
   }
 }
 

@@ -63,6 +63,11 @@ export function savesCassettes({ billed, other, offPolicy }: ModeRules): boolean
   return billed.save || (other.save && billed.replay && !offPolicy);
 }
 
+/** The nearest modes that reach no provider and write no cassette. */
+export function unpaid({ mode, http }: { mode: Mode; http?: HttpMode }): { mode: Mode; http?: HttpMode } {
+  return { mode: isPaid(mode) ? "replay" : mode, http: http && HTTP_TABLE[http].save ? undefined : http };
+}
+
 /** A mode's name as users may write it: in any case, and `real-llm` for `live`. */
 export function modeName(written: string): string {
   return written

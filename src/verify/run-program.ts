@@ -1,6 +1,7 @@
 import { endTree } from "../harness/program/end-tree.ts";
 import { startWatchdog } from "../harness/program/run-process.ts";
 import { withNetwork } from "../network/context.ts";
+import { isSecretVariable } from "../secrets/variables.ts";
 
 export interface Program {
   /** A list is run directly, and a string by the shell. */
@@ -29,8 +30,6 @@ export interface ProgramRun {
 /** What Vitest, `node --test` and Retread set for their own workers. A nested runner that sees them misbehaves. */
 const RUNNER_VARIABLE =
   /^(VITEST|RETREAD_|NODE_TEST_|TINYPOOL_)|^(TEST|NODE_ENV|MODE|BASE_URL|DEV|PROD|SSR|FORCE_TTY|FORCE_COLOR)$/;
-/** The program runs code that a model wrote. */
-const SECRET_VARIABLE = /(^|_)(\w*KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)S?$/i;
 const SHELL_NOT_FOUND = 127;
 
 /** Runs a verifier program, and ends every process that it started. */
@@ -40,8 +39,9 @@ export async function runProgram(program: Program): Promise<ProgramRun> {
   signal?.throwIfAborted();
   const [file = "", ...args] = [command].flat();
   const shell = typeof command === "string";
+  // The program runs code that a model wrote, so it gets no secrets.
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !RUNNER_VARIABLE.test(name) && !SECRET_VARIABLE.test(name),
+    ([name]) => !RUNNER_VARIABLE.test(name) && !isSecretVariable(name),
   );
   const child = withNetwork(null, () =>
     execa(file, args, {

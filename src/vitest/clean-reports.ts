@@ -1,9 +1,12 @@
 import type { RunnerTask, RunnerTaskResultPack, TestArtifact, UserConsoleLog, WorkerGlobalState } from "vitest";
-import { redact } from "../cassette/redact.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import { plainText } from "../shared/plain-text.ts";
 
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /(\x1b\[(?:[127]|2[27]|[349]\d)m)/;
+/** Those of every trial that this worker has run, since any later test may print one. */
+const secrets = new Secrets();
+const { redact } = secrets;
 const cleaned = new WeakSet<object>();
 
 /** For each message of a worker that can hold a test's text: its arguments, cleaned. */
@@ -23,10 +26,10 @@ const CLEANERS: Record<string, (...args: never[]) => unknown[]> = {
 
 /**
  * Takes secrets out of what a worker tells Vitest, which prints it and writes it to blobs and JUnit files. In errors,
- * a model's terminal escapes and workflow commands also become plain text.
+ * a model's terminal escapes and workflow commands also become plain text. Gives the secrets that it looks for.
  */
-export function cleanReports(state: WorkerGlobalState): void {
-  if (cleaned.has(state.rpc)) return;
+export function cleanReports(state: WorkerGlobalState): Secrets {
+  if (cleaned.has(state.rpc)) return secrets;
   state.rpc = new Proxy(state.rpc, {
     get(rpc, method) {
       const send = Reflect.get(rpc, method) as (...args: unknown[]) => unknown;
@@ -35,6 +38,7 @@ export function cleanReports(state: WorkerGlobalState): void {
     },
   });
   cleaned.add(state.rpc);
+  return secrets;
 }
 
 /** A serialized error can refer to itself. */

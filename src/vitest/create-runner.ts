@@ -2,8 +2,7 @@ import type { RunnerTask, RunnerTestCase, RunnerTestSuite, SerializedConfig, Tes
 import { matchers } from "../../matchers/index.ts";
 import { relativePath, skippedResult } from "../cases/case-result.ts";
 import { selectorFor } from "../cases/select.ts";
-import { installDoors } from "../network/install.ts";
-import { takeStrayRefusals } from "../network/outside.ts";
+import { installInterceptors } from "../network/install.ts";
 import { setRegistrar } from "./bench-case.ts";
 import { cleanReports } from "./clean-reports.ts";
 import { caseRegistrar } from "./register-case.ts";
@@ -16,6 +15,8 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
 
   return class RetreadRunner extends vitest.TestRunner {
     readonly #worker: Worker;
+    /** What imports and hooks were refused. */
+    readonly #strayRefusals: string[];
     #isSelected: ReturnType<typeof selectorFor> = () => true;
 
     constructor(config: SerializedConfig) {
@@ -23,9 +24,9 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       const plan = vitest.inject("retreadPlan")!;
       const state = Reflect.get(this, "workerState") as Worker["state"];
       const update = config.snapshotOptions.updateSnapshot;
-      this.#worker = { vitest, state, plan, update, project: config.name ?? "", once: onceIn(plan.id) };
-      installDoors(plan.settings);
-      cleanReports(state);
+      const secrets = cleanReports(state);
+      this.#worker = { vitest, state, plan, update, secrets, project: config.name ?? "", once: onceIn(plan.id) };
+      this.#strayRefusals = installInterceptors(plan.settings, secrets);
       declareFilteredTags(config);
     }
 
@@ -42,7 +43,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
     override async importFile(...args: Parameters<TestRunner["importFile"]>): Promise<unknown> {
       const loading = Promise.resolve(super.importFile(...args));
       await loading.catch(() => undefined);
-      const refusals = takeStrayRefusals();
+      const refusals = this.#strayRefusals.splice(0);
       if (refusals.length > 0) throw refusalError(refusals);
       return loading;
     }
@@ -67,7 +68,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
     }
 
     override async onAfterRunSuite(suite: RunnerTestSuite): Promise<void> {
-      const refusals = takeStrayRefusals();
+      const refusals = this.#strayRefusals.splice(0);
       if (refusals.length > 0 && suite.result) {
         const { name, message, failureClass } = refusalError(refusals);
         suite.result.state = "fail";

@@ -1,6 +1,6 @@
 import type { SerializedError, TestCase, TestModule } from "vitest/node";
 import { erroredResult, relativePath } from "../cases/case-result.ts";
-import { redact } from "../cassette/redact.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import { caseName } from "../results/case-name.ts";
 import type { CaseResult, Summary } from "../results/types.ts";
 import { type FailureClass, RetreadError } from "../shared/errors.ts";
@@ -84,5 +84,5 @@ function claimsOf(tests: TestCase[]): (name: string) => boolean {
 
 function describe(error: SerializedError, fallback: FailureClass): { failureClass: FailureClass; message: string } {
   const failureClass = error.name === "RetreadError" ? (error.failureClass as FailureClass | undefined) : undefined;
-  return { failureClass: failureClass ?? fallback, message: redact(String(error.message)) };
+  return { failureClass: failureClass ?? fallback, message: new Secrets().redact(String(error.message)) };
 }

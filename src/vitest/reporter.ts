@@ -8,7 +8,7 @@ import { readNamedBaseline } from "../results/named-baselines.ts";
 import { costOf } from "../trajectory/prices.ts";
 import { messageOf } from "../shared/errors.ts";
 import { sumUsage } from "../trajectory/usage.ts";
-import { conclude } from "./conclude.ts";
+import { finishRun } from "./finish-run.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
 import { planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
@@ -19,7 +19,7 @@ const WORKERS_STARTING_MS = 30;
 /** Kept on the process, because saving the configuration makes a new reporter. */
 const HAS_RUN = Symbol.for("retread.watch-has-run");
 
-/** Plans each run of one project, and concludes it: baselines, reports and the exit code. */
+/** Plans each run of one project, and finishes it: baselines, reports and the exit code. */
 export class RetreadReporter implements Reporter {
   readonly #project: TestProject;
   readonly #asked: RunPlan;
@@ -105,7 +105,7 @@ export class RetreadReporter implements Reporter {
     if (plan.paid) rmSync(plan.paid.ledger, { force: true });
     const isAlone = this.#project.vitest.projects.length === 1;
     if (!isAlone && !modules.some(({ project }) => project === this.#project)) return;
-    await conclude({
+    await finishRun({
       project: this.#project,
       plan,
       modules,

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import type { RunPlan } from "../cases/types.ts";
-import { isPaid, readModes } from "../shared/modes.ts";
+import { isPaid, readModes, unpaid } from "../shared/modes.ts";
 import { settingsOf } from "../executor/settings.ts";
 import { configError } from "../shared/errors.ts";
 import type { AgentEvalsOptions } from "./options.ts";
@@ -29,9 +29,7 @@ export function planRun(project: TestProject, options: AgentEvalsOptions): RunPl
 
 /** The same run, made unable to reach a provider or to record. */
 export function withoutPaying(plan: RunPlan): RunPlan {
-  const { mode, http } = plan.settings;
-  const settings = { mode: isPaid(mode) ? "replay" : mode, http: http === "record" ? undefined : http } as const;
-  return { ...plan, settings: { ...plan.settings, ...settings } };
+  return { ...plan, settings: { ...plan.settings, ...unpaid(plan.settings) } };
 }
 
 /** Starts what the workers of a paid run share: the journal for `--resume`, and the ledger of its spending. */

@@ -24,6 +24,7 @@ export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<Test
     signal: test.context.signal,
     spending: await once("spending", () => spendingOf(worker)),
     announce: (message) => console.log(message),
+    onSecret: (value) => worker.secrets.add(value),
     sourcesOf: (harness) => harnessSources(harness, file, worker),
     takeSoftErrors() {
       const result = test.result!;

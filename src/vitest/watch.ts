@@ -4,6 +4,7 @@ import type { TestCase, TestProject } from "vitest/node";
 import { relativePath } from "../cases/case-result.ts";
 import type { Selection } from "../cases/types.ts";
 import type { RunSettings } from "../executor/settings.ts";
+import { rulesOf, savesCassettes } from "../shared/modes.ts";
 
 /** Test names by case file. */
 type Tests = Map<string, Set<string>>;
@@ -41,11 +42,12 @@ export class CaseWatcher {
   }
 
   /** The tests that the coming run is narrowed to. Those that failed run too, so that a red file does not turn green. */
-  startRun({ root, cassettesDir, mode, http }: RunSettings): Selection["only"] {
+  startRun(settings: RunSettings): Selection["only"] {
+    const { root, cassettesDir } = settings;
     const stale = this.#startedBySave && !this.#codeChanged ? [...this.#stale] : [];
     this.#stale = new Map();
     this.#startedBySave = this.#codeChanged = false;
-    if (mode === "record" || mode === "heal" || http === "record") {
+    if (savesCassettes(rulesOf(settings))) {
       this.#recorded = { folder: cassettesDir + sep, until: Infinity };
     }
     return Object.fromEntries(

@@ -1,5 +1,6 @@
 import type * as Vitest from "vitest";
 import type { RunPlan, TestHost } from "../cases/types.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 
 export type VitestApi = typeof Vitest;
 
@@ -9,6 +10,8 @@ export interface Worker extends Pick<TestHost, "update" | "once"> {
   state: Vitest.WorkerGlobalState;
   plan: RunPlan;
   project: string;
+  /** What is kept out of the console and of the errors that Vitest prints. It has no part in any result. */
+  secrets: Secrets;
 }
 
 let cache = { run: "", values: new Map<string, unknown>() };

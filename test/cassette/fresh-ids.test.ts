@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
-import { Attempt, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Comparison, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Secrets } from "../../src/secrets/secrets.ts";
 import { digest } from "../../src/shared/digest.ts";
 
+const secrets = new Secrets();
 const bytes = (seed, length) =>
   Buffer.from([0, 1, 2].map((part) => digest(`${seed} ${part}`)).join(""), "hex").subarray(0, length);
 const shapes = {
@@ -20,13 +22,13 @@ test.for(Object.keys(shapes))("nearly every id is learned from two runs, and the
     const [recorded, checked, replayed] = ["a", "b", "c"].map(
       (run) => `Made ${shapes[shape](`${seed} ${index} ${run}`)} just now`,
     );
-    const learner = new Volatile(new KnownValues(), []);
-    const attempt = new Attempt("all");
-    let stored = recorded;
-    if (learner.compare(recorded, checked, attempt, "", (text) => (stored = text))) return "not learned";
-    learner.accept(attempt);
+    const learner = new Volatile(new KnownValues(), secrets);
+    const comparison = new Comparison([], "all");
+    if (learner.compare(recorded, checked, comparison)) return "not learned";
+    learner.accept(comparison);
+    const stored = learner.masked(recorded, "");
     const cassette = { text: stored, volatile: { ids: [...learner.ids.numbers.keys()] } };
-    return new Volatile(new KnownValues(), [], cassette).compare(stored, replayed, new Attempt())
+    return new Volatile(new KnownValues(), secrets, cassette).compare(stored, replayed, new Comparison([]))
       ? `${recorded} / ${replayed}`
       : "matched";
   });

@@ -1,16 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeReply, framesOf } from "../../src/cassette/decode-reply.ts";
-import { occurrences } from "../../src/cassette/edits.ts";
+import { decodeReply, framesOf } from "../../src/network/channels/http/decode-reply.ts";
+import { occurrences } from "../../src/shared/edits.ts";
 import { applyDelta, createDeltaWriter } from "../../src/cassette/format/request-delta.ts";
-import { loadReply, storeReply } from "../../src/cassette/format/stored-reply.ts";
-import { BodyParser, parseExactly } from "../../src/cassette/match/body-parser.ts";
+import { loadReply, storeReply } from "../../src/network/channels/http/stored-reply.ts";
+import { BodyParser, parseExactly } from "../../src/network/channels/http/body-parser.ts";
 import { Comparer } from "../../src/cassette/match/compare.ts";
 import { cassettePath } from "../../src/cassette/path.ts";
-import { rewriteReply } from "../../src/cassette/rewrite-reply.ts";
+import { rewriteReply } from "../../src/network/channels/http/rewrite-reply.ts";
 import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
 import { withoutTimings } from "../../src/cassette/volatile/timing-lines.ts";
-import { Attempt, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Comparison, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { NO_RULES } from "../../src/cassette/match/call-rules.ts";
+import { httpChannel } from "../../src/network/channels/http/index.ts";
+import { Secrets } from "../../src/secrets/secrets.ts";
 import { protocolNamed } from "../../src/protocols/index.ts";
 import { canonicalJson } from "../../src/shared/json.ts";
 
@@ -104,14 +107,19 @@ test("a value is replaced wherever the deltas cut it, and no frame is lost", () 
 });
 
 test("with nothing volatile, requests match exactly when they are the same JSON", () => {
-  const request = (body) => ({ kind: "model", request: { method: "POST", url: "http://host/path", body } });
+  const request = (body) => ({
+    channel: httpChannel,
+    rules: NO_RULES,
+    kind: "model",
+    request: { method: "POST", url: "http://host/path", body },
+  });
   fc.assert(
     fc.property(item, item, fc.boolean(), (recorded, other, same) => {
       const sent = same ? JSON.parse(canonicalJson(recorded)) : other;
-      const difference = new Comparer(new Volatile(new KnownValues(), [])).difference(
+      const difference = new Comparer(new Volatile(new KnownValues(), new Secrets())).difference(
         request(recorded),
         request(sent),
-        new Attempt(),
+        new Comparison([]),
       );
       expect(difference === undefined).toBe(canonicalJson(recorded) === canonicalJson(sent));
     }),

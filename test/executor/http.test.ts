@@ -6,10 +6,9 @@ import { http as handle, HttpResponse, passthrough } from "msw";
 import { setupServer } from "msw/node";
 import { fetch as undiciFetch } from "undici";
 import { describe, expect, test } from "vitest";
-import { takeStrayRefusals } from "../../src/network/outside.ts";
 import { startProvider } from "../support/provider.ts";
 import { startServer } from "../support/server.ts";
-import { calls, createCase, toolLoop } from "../support/trial.ts";
+import { calls, createCase, toolLoop, strayRefusals } from "../support/trial.ts";
 
 const nodeRequest = (url, options = {}, body) =>
   new Promise((resolve, reject) => http.request(url, options, resolve).on("error", reject).end(body));
@@ -262,7 +261,7 @@ test.for([
 test("a request outside every case is refused and noted", async () => {
   const server = await startServer((_request, response) => response.end());
   expect((await fetch(`${server.url}/early`)).status).toBe(400);
-  expect(takeStrayRefusals()).toEqual([expect.stringContaining("/early was sent outside a harness's run")]);
+  expect(strayRefusals.splice(0)).toEqual([expect.stringContaining("/early was sent outside a harness's run")]);
   expect(server.requests).toEqual([]);
 });
 

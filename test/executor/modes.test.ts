@@ -223,7 +223,7 @@ describe("a cassette that cannot be used is bad configuration", () => {
   const damages = {
     "is not valid JSON at line": (text) => text.slice(0, 900),
     "starts an unresolved merge conflict": (text) => text.replace("\n", "\n<<<<<<< HEAD\n"),
-    "has format 99": (text) => text.replace('"retread": 1', '"retread": 99'),
+    "has format 99": (text) => text.replace('"retread": 2', '"retread": 99'),
     "the reply of exchange 2, or the name of its model": (text) => text.replace(/"Done|"Don/, '"Fine'),
     "the reply of exchange 0, or the name of its model": (text) =>
       text.replace(/"model": ?"scripted"/, '"model": "other"'),

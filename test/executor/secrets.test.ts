@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { redact, REDACTED } from "../../src/cassette/redact.ts";
+import { REDACTED, Secrets } from "../../src/secrets/secrets.ts";
 import { startProvider } from "../support/provider.ts";
 import { startServer } from "../support/server.ts";
 import { calls, createCase, lastResult, toolLoop } from "../support/trial.ts";
@@ -103,13 +103,13 @@ test.for([
   [`Authorization: Bearer ${"x9".repeat(12)}`, `Authorization: Bearer ${REDACTED}`],
   [String.raw`a\nAKIAIOSFODNN7EXAMPLE`, String.raw`a\n${REDACTED}`],
   ["-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----\nrest", `${REDACTED}\nrest`],
-])("redacts %s", ([text, redacted]) => expect(redact(text)).toBe(redacted));
+])("redacts %s", ([text, redacted]) => expect(new Secrets().redact(text)).toBe(redacted));
 
 test.for([
   "task-0123456789-of-the-long-running-kind",
   "sk-learn-is-a-library-for-python",
   `${"Qm9v".repeat(40)}-sk-${"Zm9v".repeat(40)}`,
-])("leaves %s whole", (text) => expect(redact(text)).toBe(text));
+])("leaves %s whole", (text) => expect(new Secrets().redact(text)).toBe(text));
 
 test("credentials under less usual names are secrets too, and data under such names is kept", async () => {
   const variables = ["DB_PWD", "GH_TOKEN2", "NPMTOKEN", "stripeSecretKey", "SSH_PASSPHRASE", "API_KEYS"];

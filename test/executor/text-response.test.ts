@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TextResponse } from "../../src/network/session/text-response.ts";
+import { TextResponse } from "../../src/network/channels/http/text-response.ts";
 
 const uses = {
   text: (response) => response.text(),

@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { redact } from "../../src/cassette/redact.ts";
 import { commandHarness } from "../../src/harness/index.ts";
 import { createContext, FAMILY, isRunning, pidsIn } from "./context.ts";
 
@@ -91,7 +90,7 @@ describe("the environment", () => {
     const context = createContext();
     const command = ["sh", "-c", "npm config get update-notifier"];
     expect(await run({ command, env: { SHOP_TOKEN: "shop-secret", SHOP: "open-every-day" } }, context)).toBe("false");
-    expect(redact("shop-secret open-every-day")).toBe("[retread:redacted] open-every-day");
+    expect(context.runtime.secrets.redact("shop-secret open-every-day")).toBe("[retread:redacted] open-every-day");
   });
 
   test("has a fresh home and temp folder in each run", async () => {

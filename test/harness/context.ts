@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Secrets } from "../../src/secrets/secrets.ts";
 import { tempFolder } from "../support/project.ts";
 
 /** A harness context whose network sends nothing, with `files` beside the case. */
@@ -16,7 +17,7 @@ export function createContext({ files = {}, paid = false, ...rest } = {}) {
     folder,
     network: () => network,
     rename() {},
-    secret: (value) => seen.secrets.push(value),
+    secrets: new Secrets((value) => seen.secrets.push(value)),
     report: (facts) => Object.assign(seen.facts, facts),
   };
   return { prompt: "go", workspace: folder("workspace"), signal: new AbortController().signal, runtime, seen, ...rest };

@@ -3,11 +3,11 @@ import { dirname, join } from "node:path";
 import OpenAI from "openai";
 import { onTestFinished } from "vitest";
 import { settingsOf } from "../../src/executor/settings.ts";
-import { openTrial } from "../../src/executor/trial.ts";
-import { installDoors } from "../../src/network/install.ts";
+import { runTrial } from "../../src/executor/run-trial.ts";
+import { installInterceptors } from "../../src/network/install.ts";
 import { tempFolder } from "./project.ts";
 
-installDoors({ ...settingsOf("/"), mode: "record" });
+export const strayRefusals = installInterceptors({ ...settingsOf("/"), mode: "record" });
 
 /** One case, run through the executor in this process. `run(mode, harnessFunction, extra)` is one trial of it. */
 export function createCase(options = {}) {
@@ -16,7 +16,7 @@ export function createCase(options = {}) {
   const path = join(root, "cassettes/case.json");
 
   async function run(mode, agent, { check, settings, harness, spending, ...more } = {}) {
-    const trial = openTrial({
+    const spec = {
       id: "case",
       file: join(root, "case.bench-case.ts"),
       trial: 0,
@@ -24,15 +24,14 @@ export function createCase(options = {}) {
       command: "vitest run",
       settings: { ...settingsOf(root), mode, providerRetries: 0, ...settings },
       options: { harness: { name: "agent", run: agent, ...harness }, prompt: "Go", ...options, ...more },
+    };
+    let trajectory;
+    const { result } = await runTrial(spec, {
+      run(given) {
+        trajectory = given;
+        return check?.(given);
+      },
     });
-    let trajectory, checkError;
-    try {
-      trajectory = await trial.run();
-      await trial.check(() => check?.(trajectory));
-    } catch (error) {
-      checkError = error;
-    }
-    const { result } = await trial.close(checkError);
     if (result.keptWorkspace)
       onTestFinished(() => rmSync(dirname(result.keptWorkspace), { recursive: true, force: true }));
     return { ...result, trajectory };

@@ -1,131 +1,122 @@
 import { statSync } from "node:fs";
+import { en } from "zod/locales";
+import * as z from "zod/mini";
 import { protocolNamed } from "../../protocols/index.ts";
 import type { ProtocolName } from "../../protocols/types.ts";
 import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
-import { readText } from "../../shared/files.ts";
-import { isObject } from "../../shared/json.ts";
+import { jsonFault, readText } from "../../shared/files.ts";
+import { isObject, type JsonObject } from "../../shared/json.ts";
+import type { Channel } from "../channel.ts";
 import { CASSETTE_BYTES } from "../limits.ts";
-import type { Cassette, Exchange, SeenRequest } from "../types.ts";
-import { applyDelta, historyKeyOf, type RequestDelta } from "./request-delta.ts";
-import { findShapeFault } from "./schema.ts";
-import { replyDigest } from "./stored-reply.ts";
+import type { Cassette, Exchange } from "../types.ts";
+import { fromFormat1 } from "./format-1.ts";
+import { replyDigest } from "./reply-digest.ts";
+import { applyDelta, historyKeyOf } from "./request-delta.ts";
+import { storedCassette, type StoredExchange } from "./schema.ts";
 import { FORMAT_VERSION } from "./write-cassette.ts";
 
-interface StoredExchange extends Pick<Exchange, "reply" | "digest"> {
-  call: Pick<Exchange, "kind" | "agent" | "judge" | "unfinished" | "after"> &
-    Partial<Exchange["timing"]> & { number: number; protocol?: ProtocolName };
-  request: SeenRequest & Partial<RequestDelta>;
+/** What reading a cassette takes beside its content. */
+export interface CassetteSource {
+  /** What errors call the file. */
+  shownAs: string;
+  /** What errors tell the user to do. */
+  fix: string;
+  channels: readonly Channel[];
 }
 
-interface StoredCassette extends Pick<Cassette, "case" | "scripted"> {
-  clock: { start: string; end: string; utcOffset: number; timeZone: string };
-  volatile?: Cassette["volatile"];
-  exchanges: StoredExchange[];
-}
-
-/** The cassette at `path`, or nothing when there is no file. Errors call it `shownAs`, and end with `fix`. */
-export function readCassette(path: string, shownAs: string, fix: string): Cassette | undefined {
+/** The cassette at `path`, or nothing when there is no file. */
+export function readCassette(path: string, source: CassetteSource): Cassette | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
-  if (!stats.isFile()) throw configError(`The cassette ${shownAs} is not a file. Remove it.\n${fix}`);
-  if (stats.size > CASSETTE_BYTES)
-    throw configError(`The cassette ${shownAs} is over the limit of ${CASSETTE_BYTES / 2 ** 20} MiB.\n${fix}`);
-  return parseCassette(readText(path), shownAs, fix);
+  if (!stats.isFile()) throw refusal(source, "is not a file. Remove it.");
+  if (stats.size > CASSETTE_BYTES) throw refusal(source, `is over the limit of ${CASSETTE_BYTES / 2 ** 20} MiB.`);
+  return parseCassette(readText(path), source);
 }
 
-export function parseCassette(text: string, shownAs: string, fix: string): Cassette {
-  const refuse = (fault: string): RetreadError => configError(`The cassette ${shownAs} ${fault}\n${fix}`);
-  const file = parseFile(text, refuse);
+export function parseCassette(text: string, source: CassetteSource): Cassette {
+  const file = parseFile(text, source);
   if (!isObject(file) || typeof file.retread !== "number")
-    throw refuse('is corrupt: it has no "retread" format version.');
+    throw refusal(source, 'is corrupt: it has no "retread" format version.');
   if (file.retread > FORMAT_VERSION) {
     throw configError(
-      `The cassette ${shownAs} has format ${file.retread}, and this Retread reads up to format ${FORMAT_VERSION}. Upgrade vitest-retread.`,
+      `The cassette ${source.shownAs} has format ${file.retread}, and this Retread reads up to format ${FORMAT_VERSION}. Upgrade vitest-retread.`,
     );
   }
   try {
-    return expand(file as unknown as StoredCassette, text, refuse);
+    return expand(file, text, source);
   } catch (error) {
-    if (error instanceof RetreadError) throw error;
-    throw refuse(`is corrupt: ${findShapeFault(file) ?? messageOf(error)}.`);
+    throw error instanceof RetreadError ? error : refusal(source, `is corrupt: ${messageOf(error)}.`);
   }
 }
 
-function parseFile(text: string, refuse: (fault: string) => RetreadError): unknown {
+function refusal({ shownAs, fix }: CassetteSource, fault: string): RetreadError {
+  return configError(`The cassette ${shownAs} ${fault}\n${fix}`);
+}
+
+function parseFile(text: string, source: CassetteSource): unknown {
   try {
     return JSON.parse(text);
-  } catch (error) {
-    const lineAt = (position: number): number => text.slice(0, position).split("\n").length;
-    const conflict = text.search(/^<{7} /m);
-    if (conflict !== -1) throw refuse(`is corrupt: line ${lineAt(conflict)} starts an unresolved merge conflict.`);
+  } catch {
+    const conflict = text.split("\n").findIndex((line) => line.startsWith("<<<<<<< "));
+    if (conflict !== -1) throw refusal(source, `is corrupt: line ${conflict + 1} starts an unresolved merge conflict.`);
     if (text.startsWith("version https://git-lfs"))
-      throw refuse("is a Git LFS pointer. Fetch its content with `git lfs pull`.");
-    if (/^.{0,4}\0/s.test(text)) throw refuse("is not UTF-8 text. Save it as UTF-8.");
-    const position = Number(
-      /position (\d+)/.exec(messageOf(error))?.[1] ?? (/end of JSON/.test(messageOf(error)) ? text.length : NaN),
-    );
-    throw refuse(
-      `is corrupt: it is not valid JSON${Number.isNaN(position) ? "" : ` at line ${lineAt(position)}`} (${messageOf(error)}).`,
-    );
+      throw refusal(source, "is a Git LFS pointer. Fetch its content with `git lfs pull`.");
+    if (/^.{0,4}\0/s.test(text)) throw refusal(source, "is not UTF-8 text. Save it as UTF-8.");
+    throw refusal(source, `is corrupt: it ${jsonFault(text)}.`);
   }
 }
 
-function expand(file: StoredCassette, text: string, refuse: (fault: string) => RetreadError): Cassette {
-  const { scripted, volatile = { ids: [], places: {} } } = file;
-  const clock = { ...file.clock, start: Date.parse(file.clock.start), end: Date.parse(file.clock.end) };
-  const texts = [file.case.id, file.case.file, clock.timeZone, ...volatile.ids];
-  if (!(clock.start <= clock.end) || !isObject(volatile.places) || texts.some((value) => typeof value !== "string")) {
-    throw new Error("its header is not valid");
-  }
-
+function expand(file: JsonObject, text: string, source: CassetteSource): Cassette {
+  const stored = checked(storedCassette, file.retread === 1 ? fromFormat1(file) : file, []);
+  const { scripted, volatile = { ids: [], places: {} } } = stored;
   const exchanges: Exchange[] = [];
-  for (const { call, request: stored, reply, digest } of file.exchanges) {
-    const index = exchanges.length;
-    const { kind, agent, judge, unfinished, after, startMs, durationMs } = call;
-    const { method, url, query, encoding } = stored;
-    if (call.number !== index) throw new Error(`exchange ${index} is missing or out of order`);
-    const protocol = call.protocol && protocolNamed(call.protocol);
-    if (
-      typeof method !== "string" ||
-      typeof url !== "string" ||
-      !["model", "provider", "http", "tool"].includes(kind)
-    ) {
-      throw new Error(`exchange ${index} is not valid`);
-    }
-    if (call.protocol && !protocol) throw new Error(`exchange ${index} has the unknown protocol "${call.protocol}"`);
-    const body =
-      stored.extends === undefined
-        ? stored.body
-        : extend(stored as RequestDelta, exchanges, historyKeyOf({ protocol }));
-    const timing = startMs === undefined || durationMs === undefined ? undefined : { startMs, durationMs };
-    const request = { method, url, query, encoding, body };
-    const exchange: Exchange = {
-      index,
-      kind,
-      protocol,
-      request,
-      agent,
-      judge,
-      timing,
-      reply,
-      digest,
-      after,
-      unfinished,
-    };
-    if (replyDigest(exchange, index, reply, scripted !== undefined) !== digest) {
-      throw refuse(
+  for (const [index, each] of stored.exchanges.entries()) {
+    const exchange = exchangeOf(each, exchanges, source.channels);
+    // The digest is of the reply as it was written, in whichever format.
+    const written = (file.exchanges as JsonObject[])[index]!.reply;
+    if (replyDigest(exchange, index, written, scripted !== undefined) !== exchange.digest) {
+      throw refusal(
+        source,
         `was edited: the reply of exchange ${index}, or the name of its model, does not match its digest. A replay serves only what the model really said.`,
       );
     }
     exchanges.push(exchange);
   }
-  return { case: file.case, scripted, clock, volatile, exchanges, text };
+  const clock = { ...stored.clock, start: Date.parse(stored.clock.start), end: Date.parse(stored.clock.end) };
+  return { case: stored.case, scripted, clock, volatile, exchanges, text };
 }
 
-function extend(delta: RequestDelta, earlier: Exchange[], historyKey: string): SeenRequest["body"] {
+function exchangeOf(stored: StoredExchange, earlier: Exchange[], channels: readonly Channel[]): Exchange {
+  const index = earlier.length;
+  const { call, reply, digest } = stored;
+  const { kind = "other", agent, judge, unfinished, after, gates, startMs, durationMs } = call;
+  if (call.number !== index) throw new Error(`exchange ${index} is missing or out of order`);
+  const channel = channels.find(({ name }) => name === call.channel);
+  if (!channel) throw new Error(`exchange ${index} has the unknown channel "${call.channel}"`);
+  const protocol = call.protocol === undefined ? undefined : protocolNamed(call.protocol as ProtocolName);
+  if (call.protocol && !protocol) throw new Error(`exchange ${index} has the unknown protocol "${call.protocol}"`);
+
+  const fields = checked(channel.schema.request, stored.request, ["exchanges", index, "request"]) as JsonObject;
+  checked(channel.schema.reply, reply, ["exchanges", index, "reply"]);
+  const request = { ...fields, body: bodyOf(stored, earlier, historyKeyOf({ protocol })) };
+  const timing = startMs === undefined || durationMs === undefined ? undefined : { startMs, durationMs };
+  return { index, channel, kind, protocol, request, agent, judge, timing, reply, digest, after, gates, unfinished };
+}
+
+function bodyOf({ request }: StoredExchange, earlier: Exchange[], historyKey: string): JsonObject["body"] {
+  if (request.extends === undefined) return request.body;
   try {
-    return applyDelta(delta, earlier[delta.extends], historyKey);
+    return applyDelta({ ...request, extends: request.extends }, earlier[request.extends], historyKey);
   } catch (error) {
     throw new Error(`exchange ${earlier.length} cannot be rebuilt, because ${messageOf(error)}`, { cause: error });
   }
+}
+
+const inEnglish = { error: en().localeError };
+
+function checked<Schema extends z.ZodMiniType>(schema: Schema, value: unknown, path: PropertyKey[]): z.output<Schema> {
+  const { data, error } = schema.safeParse(value, inEnglish);
+  const issue = error?.issues[0];
+  if (issue) throw new Error(`${z.core.toDotPath([...path, ...issue.path])}: ${issue.message}`);
+  return data as z.output<Schema>;
 }

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
-import type { Exchange } from "../types.ts";
+import type { Exchange, Traffic } from "../types.ts";
 
 /** What a model request adds to an earlier one. */
 export interface RequestDelta {
@@ -37,8 +37,8 @@ export function createDeltaWriter(): (exchange: Exchange) => RequestDelta | unde
   };
 
   return (exchange) => {
-    const { body, encoding } = exchange.request;
-    if (exchange.kind !== "model" || encoding || !isObject(body)) return undefined;
+    const { body } = exchange.request;
+    if (exchange.kind !== "model" || !isObject(body)) return undefined;
     const key = historyKeyOf(exchange);
     const history = Array.isArray(body[key]) ? body[key] : undefined;
     const members = Object.entries(body).filter(([name]) => !(history && name === key));
@@ -66,6 +66,13 @@ export function createDeltaWriter(): (exchange: Exchange) => RequestDelta | unde
 
 export function historyKeyOf({ protocol }: Pick<Exchange, "protocol">): string {
   return protocol?.historyKey ?? "messages";
+}
+
+/** The items of a model request's history. */
+export function historyOf(traffic: Traffic): Json[] {
+  const { body } = traffic.request;
+  const history = isObject(body) ? body[historyKeyOf(traffic)] : undefined;
+  return Array.isArray(history) ? history : [];
 }
 
 function mostCommon(holders: (Written | undefined)[]): Written | undefined {

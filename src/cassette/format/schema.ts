@@ -1,20 +1,41 @@
-import { requireLazily } from "../../shared/lazy.ts";
+import * as z from "zod/mini";
+import type { JsonObject } from "../../shared/json.ts";
+import { CALL_KINDS } from "../types.ts";
+import type { RequestDelta } from "./request-delta.ts";
 
-/** The first thing that is wrong with the shape of a cassette, if anything. Loaded only once reading has failed. */
-export function findShapeFault(file: unknown): string | undefined {
-  const { z } = requireLazily<typeof import("zod")>("zod");
-  const exchange = z.object({
-    call: z.object({ number: z.int(), kind: z.enum(["model", "provider", "http", "tool"]) }),
-    request: z.object({ method: z.string(), url: z.string(), history: z.array(z.json()).optional() }),
-    reply: z.object({ status: z.int(), headers: z.record(z.string(), z.string()) }),
-    digest: z.string(),
-  });
-  const cassette = z.object({
-    case: z.object({ id: z.string(), file: z.string() }),
-    clock: z.object({ start: z.iso.datetime(), end: z.iso.datetime(), utcOffset: z.number(), timeZone: z.string() }),
-    volatile: z.object({ ids: z.array(z.string()), places: z.record(z.string(), z.array(z.int())) }).optional(),
-    exchanges: z.array(exchange),
-  });
-  const issue = cassette.safeParse(file).error?.issues[0];
-  return issue && `${z.core.toDotPath(issue.path)}: ${issue.message}`;
-}
+const moment = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text)), "must be a date and time"));
+const flag = z.optional(z.literal(true));
+const object = <T>(): z.ZodMiniCustom<T> =>
+  z.custom<T>((value) => typeof value === "object" && value !== null, "must be an object");
+
+const storedExchange = z.object({
+  call: z.object({
+    number: z.int(),
+    channel: z.string(),
+    kind: z.optional(z.enum(CALL_KINDS)),
+    protocol: z.optional(z.string()),
+    agent: z.optional(z.string()),
+    judge: flag,
+    unfinished: flag,
+    after: z.optional(z.int()),
+    gates: z.optional(z.array(z.tuple([z.int(), z.int()]))),
+    startMs: z.optional(z.number()),
+    durationMs: z.optional(z.number()),
+  }),
+  // The channel knows the rest of these two.
+  request: object<JsonObject & Partial<RequestDelta>>(),
+  reply: object<JsonObject>(),
+  digest: z.string(),
+});
+
+/** A cassette file in the current format. */
+export const storedCassette = z.object({
+  case: z.object({ id: z.string(), file: z.string() }),
+  scripted: z.optional(z.string()),
+  clock: z.object({ start: moment, end: moment, utcOffset: z.number(), timeZone: z.string() }),
+  volatile: z.optional(z.object({ ids: z.array(z.string()), places: z.record(z.string(), z.array(z.int())) })),
+  exchanges: z.array(storedExchange),
+});
+
+export type StoredCassette = z.output<typeof storedCassette>;
+export type StoredExchange = z.output<typeof storedExchange>;

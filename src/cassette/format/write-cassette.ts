@@ -1,8 +1,8 @@
 import { isObject } from "../../shared/json.ts";
-import type { Cassette } from "../types.ts";
+import { type Cassette, isBilled } from "../types.ts";
 import { createDeltaWriter } from "./request-delta.ts";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 /** A value that is longer than this on one line is spread over several, down to single messages, tools and frames. */
 const LINE_LENGTH = 160;
 
@@ -16,10 +16,22 @@ export function cassetteText({ case: owner, scripted, clock, volatile, exchanges
     clock: { ...clock, start: new Date(clock.start).toISOString(), end: new Date(clock.end).toISOString() },
     volatile: volatile.ids.length + Object.keys(volatile.places).length > 0 ? volatile : undefined,
     exchanges: exchanges.map((exchange) => {
-      const { index, kind, protocol, agent, judge, unfinished, after, timing, request, reply, digest } = exchange;
+      const { index, channel, kind, protocol, agent, judge, unfinished, after, gates, timing } = exchange;
+      const { request, reply, digest } = exchange;
       const delta = deltaOf(exchange);
       return {
-        call: { number: index, kind, protocol: protocol?.name, agent, judge, unfinished, after, ...timing },
+        call: {
+          number: index,
+          channel: channel.name,
+          kind: isBilled(exchange) ? kind : undefined,
+          protocol: protocol?.name,
+          agent,
+          judge,
+          unfinished,
+          after,
+          gates,
+          ...timing,
+        },
         request: delta ? { ...request, body: undefined, ...delta } : request,
         reply,
         digest,

@@ -1,9 +1,8 @@
 import { RetreadError } from "../../shared/errors.ts";
-import { count, shorten } from "../../shared/text.ts";
+import { count } from "../../shared/text.ts";
 import { aroundChange, describeChange } from "../../shared/text-diff.ts";
-import { modelOf } from "../format/stored-reply.ts";
-import { redact } from "../redact.ts";
-import { pathOf } from "../request-url.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
+import { modelOf } from "../channel.ts";
 import type { Call, Exchange, Traffic } from "../types.ts";
 import type { Difference } from "./compare.ts";
 
@@ -42,7 +41,13 @@ export function otherModel(call: Call, nearest: Exchange, step: number): Diverge
   );
 }
 
-export function changedRequest(call: Call, step: number, difference: Difference, earlier: Call[]): DivergenceError {
+export function changedRequest(
+  call: Call,
+  step: number,
+  difference: Difference,
+  earlier: readonly Call[],
+  { redact }: Secrets,
+): DivergenceError {
   const { path, lengths } = difference;
   const field = fieldName(path);
   const tool = toolAt(call, path, earlier);
@@ -67,14 +72,14 @@ export function changedRequest(call: Call, step: number, difference: Difference,
   });
 }
 
-export function unrecorded(call: Call, step: number, recordings: number): DivergenceError {
+export function unrecorded(call: Call, step: number, exchanges: number): DivergenceError {
   if (call.kind === "model") {
-    const held = recordings === 0 ? "no such call" : "no further reply for it";
+    const held = exchanges === 0 ? "no such call" : "no further reply for it";
     return new DivergenceError(
       `${where(call, step)}: ${call.judge ? "a check" : "the harness"} called the model, and the recording holds ${held}.`,
     );
   }
-  const host = URL.parse(call.request.url)?.hostname;
+  const host = call.channel.host?.(call.request);
   const hint = host
     ? `\nTo let it through unrecorded, add allowHosts: ["${host}"]. To answer it yourself, add a handler.`
     : "";
@@ -104,10 +109,8 @@ function where({ kind, judge }: Traffic, step: number): string {
       : `Divergence after step ${step - 1}`;
 }
 
-function nameOf({ kind, request: { method, url } }: Traffic): string {
-  return kind === "tool"
-    ? `the call of the tool ${url}`
-    : `${method} ${shorten(kind === "http" ? url : pathOf(url), 200)}`;
+function nameOf(traffic: Traffic): string {
+  return traffic.channel.describe(traffic);
 }
 
 function fieldName(path: Difference["path"]): string {
@@ -121,7 +124,7 @@ function fieldName(path: Difference["path"]): string {
 function toolAt(
   { protocol, head }: Call,
   [key, index, , part]: Difference["path"],
-  earlier: Call[],
+  earlier: readonly Call[],
 ): string | undefined {
   const item = protocol && key === protocol.historyKey && typeof index === "number" ? head?.items[index] : undefined;
   const results = item === undefined ? [] : protocol!.readItem(item).filter((turn) => turn.role === "tool");

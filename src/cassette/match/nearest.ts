@@ -2,13 +2,13 @@ import { asCall } from "../as-call.ts";
 import { Conversations } from "../steps/conversations.ts";
 import type { Call, Exchange, Traffic } from "../types.ts";
 
-/** Finds the recording that a request which matches none was meant to be. */
+/** Finds the exchange that a request which matches none was meant to be. */
 export class NearestFinder {
   readonly #conversationOf = new Map<Exchange, object>();
   /** For each exchange, the number of its step, or of the step that follows it. Counted from 1. */
   readonly stepOf = new Map<Exchange, number>();
 
-  constructor(exchanges: Exchange[]) {
+  constructor(exchanges: readonly Exchange[]) {
     for (const judge of [undefined, true]) {
       const conversations = new Conversations();
       for (const exchange of exchanges.filter((candidate) => candidate.judge === judge)) {
@@ -18,12 +18,12 @@ export class NearestFinder {
     }
   }
 
-  /** `continues` is the recording that answered the previous call of the same conversation, if there was one. */
+  /** `continues` is the exchange that answered the previous call of the same conversation, if there was one. */
   find(call: Call, unserved: Iterable<Exchange>, continues: Exchange | undefined): Exchange | undefined {
     const next = new Map<object, Exchange>();
     for (const exchange of unserved) {
       const conversation = this.#conversationOf.get(exchange) ?? exchange;
-      const isAlike = exchange.kind === call.kind && exchange.judge === call.judge;
+      const isAlike = exchange.channel === call.channel && exchange.kind === call.kind && exchange.judge === call.judge;
       if (isAlike && !next.has(conversation)) next.set(conversation, exchange);
     }
     if (continues) return next.get(this.#conversationOf.get(continues) ?? continues);

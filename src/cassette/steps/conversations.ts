@@ -48,7 +48,7 @@ export class Conversations {
     const [protocol, head] = [call.protocol!, call.head!];
     const ending = endingOf(protocol, head);
     const conversation = this.continuedBy(call, ending) ?? this.#begin(call, ending);
-    const isPoll = call.request.method === "GET";
+    const isPoll = call.channel.isRead(call.request);
     if (!isPoll) {
       takeResults(conversation, protocol, head, ending);
       Object.assign(conversation, { call, head, prompt: ending.prompts.join("\n") || undefined });

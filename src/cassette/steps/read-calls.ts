@@ -1,7 +1,4 @@
-import type { Agent, HttpCall, Step, TrajectoryParts } from "../../trajectory/types.ts";
-import { isOptional } from "../match/optional.ts";
-import { pathOf, searchOf } from "../request-url.ts";
-import type { MatchRules } from "../rules.ts";
+import type { Agent, Step, TrajectoryParts } from "../../trajectory/types.ts";
 import type { Call } from "../types.ts";
 import { Conversations } from "./conversations.ts";
 import type { Conversation } from "./step.ts";
@@ -13,30 +10,26 @@ export interface ReadCalls {
 }
 
 /** What an agent's calls show of its run. */
-export function readCalls(calls: Call[], rules: MatchRules = {}): ReadCalls {
+export function readCalls(calls: readonly Call[]): ReadCalls {
   const conversations = new Conversations();
-  const requests: HttpCall[] = [];
+  const { steps, stepOf } = conversations;
+  const parts: TrajectoryParts = { steps, requests: [] };
   const unreadable = new Set<string>();
   for (const call of calls) {
-    const { request } = call;
-    const { method, url, body } = request;
     if (call.protocol) conversations.add(call);
-    else if (call.kind === "model") unreadable.add(`${method} ${pathOf(url)}`);
-    else if (call.kind !== "tool")
-      requests.push({ method, url: url + searchOf(request), body, status: call.reply?.status || undefined });
+    else if (call.kind === "model") unreadable.add(call.channel.label(call.request));
+    else call.channel.trace(call, parts);
   }
-  const { steps, stepOf } = conversations;
-  const parts: TrajectoryParts = { steps, agents: nameAgents(conversations.all, rules), requests };
-  if (calls.some(({ kind, exchange }) => kind === "tool" && exchange)) parts.toolsReplayed = true;
+  parts.agents = nameAgents(conversations.all);
   if (unreadable.size > 0) parts.unreadable = [...unreadable];
   const offPolicy = calls.findIndex((call) => call.offPolicy);
   if (offPolicy !== -1) parts.offPolicyFrom = calls.slice(0, offPolicy).filter((call) => stepOf.has(call)).length + 1;
   return { parts, stepOf };
 }
 
-function nameAgents(all: Conversation[], rules: MatchRules): Agent[] {
+function nameAgents(all: Conversation[]): Agent[] {
   const conversations = all.filter(({ steps }) => steps.length > 0);
-  const main = mainOf(conversations.filter(({ call, parent }) => !parent && !isOptional(call, rules)));
+  const main = mainOf(conversations.filter(({ call, parent }) => !parent && !call.rules.isOptional(call)));
   const names = new Map<Conversation, string>();
   let unnamed = 0;
   for (const conversation of new Set([...(main ? [main] : []), ...conversations])) {
@@ -57,7 +50,7 @@ function nameAgents(all: Conversation[], rules: MatchRules): Agent[] {
       name,
       ...(parent && { parent: names.get(parent) }),
       ...(spawnedBy && { spawnedBy }),
-      ...(isOptional(call, rules) && { sideCall: true }),
+      ...(call.rules.isOptional(call) && { sideCall: true }),
     });
   }
   return [...agents.values()];

@@ -47,11 +47,11 @@ export function takeResults(conversation: Conversation, protocol: Protocol, head
 
 /** Whether the model said anything, as against an error or a stream that ended before it began. */
 export function isAnswer(
-  { reply }: Call,
+  { channel, reply, isIncomplete }: Call,
   { text, reasoning, toolCalls, finishReason, error, pending }: ModelReply,
 ): boolean {
-  if (!reply || reply.status < 200 || reply.status > 299 || pending) return false;
-  return Boolean(text || reasoning || toolCalls.length > 0 || (!error && (finishReason || !reply.end)));
+  if (!reply || !channel.provider?.isAccepted(reply) || pending) return false;
+  return Boolean(text || reasoning || toolCalls.length > 0 || (!error && (finishReason || !isIncomplete)));
 }
 
 /** The step's `agent` is left for the caller to fill in. */

@@ -1,4 +1,4 @@
-import { type Edit, spansOf } from "../edits.ts";
+import { type Edit, spansOf } from "../../shared/edits.ts";
 import { IS_UUID } from "./tokens.ts";
 
 /** The first alternative keeps the `n` of an escaped line break off the word that follows it. */

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { applyEdits, type Edit, followsWord, occurrences, withoutOverlaps } from "../edits.ts";
+import { applyEdits, type Edit, followsWord, occurrences, withoutOverlaps } from "../../shared/edits.ts";
 
 const OPENING = "{{retread:";
 const PLACEHOLDER = /\{\{retread:([\w.-]+?)(:url)?\}\}/g;

@@ -1,4 +1,4 @@
-import type { Edit } from "../edits.ts";
+import type { Edit } from "../../shared/edits.ts";
 import { IdIndex } from "./id-index.ts";
 
 /** The one-to-one pairing of a recording's ids with this run's. */

@@ -1,8 +1,8 @@
-import { applyEdits, spansOf } from "../edits.ts";
-import { PLACEHOLDER_KEY, redact, REDACTED } from "../redact.ts";
+import { applyEdits, spansOf } from "../../shared/edits.ts";
+import { PLACEHOLDER_KEY, REDACTED } from "../../secrets/secrets.ts";
 import type { Cassette } from "../types.ts";
 import { isNow, readClock } from "./clock.ts";
-import { FREE_PORT, MOMENT } from "./holes.ts";
+import { type Declared, FREE_PORT, MOMENT } from "./spans.ts";
 import { IdIndex } from "./id-index.ts";
 import { withoutTimings } from "./timing-lines.ts";
 import { TOKEN, variationOf } from "./tokens.ts";
@@ -14,7 +14,11 @@ const VOLATILE = "{{volatile}}";
 const MAY_HOLD_MOMENT = /\d[:/.-]\d|\d{4}|[a-y] {1,2}\d|\d(?:st|nd|rd|th)? [ADFJMNOS]/;
 
 /** Makes a function that removes a run's secrets and volatile values from a text, so that every run gives the same. */
-export function stableText(volatile: Volatile, cassette: Cassette | undefined): (text: string) => string {
+export function stableText(
+  volatile: Volatile,
+  cassette: Cassette | undefined,
+  declared: Declared[],
+): (text: string) => string {
   const ids = new IdIndex(cassette?.volatile.ids);
   const clock = readClock();
   const verdicts = new Map<string, boolean>();
@@ -29,8 +33,8 @@ export function stableText(volatile: Volatile, cassette: Cassette | undefined): 
 
   return (original) => {
     let text = applyEdits(original, volatile.renamings.toRecorded(original));
-    for (const { everywhere } of volatile.declared) text = text.replace(everywhere, (found) => found && VOLATILE);
-    text = redact(volatile.known.hide(text)).replaceAll(PLACEHOLDER_KEY, REDACTED);
+    for (const { everywhere } of declared) text = text.replace(everywhere, (found) => found && VOLATILE);
+    text = volatile.secrets.redact(volatile.known.hide(text)).replaceAll(PLACEHOLDER_KEY, REDACTED);
     text = withoutTimings(text).replace(FREE_PORT, "{{address}}");
     text = applyEdits(
       text,

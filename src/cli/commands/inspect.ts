@@ -1,4 +1,4 @@
-import { redactAll } from "../../cassette/redact.ts";
+import { Secrets } from "../../secrets/secrets.ts";
 import { readTrajectory } from "../../logs/read-trajectory.ts";
 import { toAtif } from "../../logs/write-atif.ts";
 import { transcript } from "../../report/transcript.ts";
@@ -17,12 +17,12 @@ export async function run(
   const trajectory = await readTrajectory(file);
 
   if (options.json || options.atif) {
-    const document = redactAll(options.atif ? toAtif(trajectory) : trajectory);
+    const document = new Secrets().redactAll(options.atif ? toAtif(trajectory) : trajectory);
     console.log(jsonText(document));
   } else {
     // Secrets go before long texts are cut, since half a key is no longer recognised.
     const { steps, agents, notes } = trajectory;
-    console.log(transcript(createTrajectory(redactAll({ steps, agents, notes })), options.full ?? false));
+    console.log(transcript(createTrajectory(new Secrets().redactAll({ steps, agents, notes })), options.full ?? false));
   }
   return 0;
 }

@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { settingsOf } from "../../executor/settings.ts";
-import { openTrial } from "../../executor/trial.ts";
+import { runTrial } from "../../executor/run-trial.ts";
 import type { RunSettings } from "../../executor/settings.ts";
+import { asAdapterContext } from "../../harness/runtime.ts";
 import type { Harness } from "../../harness/types.ts";
 import { describeLoop } from "../../loop/harness-of-harness.ts";
 import { runLoop } from "../../loop/run-loop.ts";
@@ -10,7 +11,8 @@ import { type LoopSettings, loopSettings } from "../../loop/settings.ts";
 import { lockStateFolder, setAsideStoppedLoop, STATE_FOLDER } from "../../loop/state-folder.ts";
 import { readState, readVersioned, writeVersioned } from "../../loop/state.ts";
 import type { LoopResult, Stop } from "../../loop/types.ts";
-import { installDoors } from "../../network/install.ts";
+import { installInterceptors } from "../../network/install.ts";
+import { Secrets } from "../../secrets/secrets.ts";
 import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
 import { plainText } from "../../shared/plain-text.ts";
@@ -38,7 +40,7 @@ export async function run(
   const flagsFile = join(stateDir, "flags.json");
   if (resume && !existsSync(flagsFile)) throw configError(`There is no loop to resume in ${workspace}. Check --dir.`);
   const flags = { ...(resume && readVersioned(flagsFile, flagsSchema)), ...withAbsolutePaths(given) };
-  installDoors(liveSettings());
+  installInterceptors(liveSettings());
   const options = await optionsOf(flags);
   const settings = loopSettings({ onProgress: say, ...options });
   const resumeHint = `To go on: retread loop ${shellWord(specFile)} --dir ${shellWord(dir)} --resume`;
@@ -51,7 +53,7 @@ export async function run(
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
   try {
     if (!resume) setAsideStoppedLoop(stateDir);
-    writeVersioned(flagsFile, flags);
+    writeVersioned(flagsFile, flags, new Secrets());
     const result = await runLive(settings, specification, workspace, {
       file: flags.options ?? resolve("options"),
       signal: interrupt.signal,
@@ -99,24 +101,17 @@ async function runLive(
 ): Promise<LoopResult> {
   const harness: Harness = {
     ...describeLoop(loop),
-    run: (context) => runLoop(loop, { ...context, workspace }, join(workspace, STATE_FOLDER)),
+    run: (context) => runLoop(loop, { ...asAdapterContext(context), workspace }, join(workspace, STATE_FOLDER)),
   };
   const settings = liveSettings();
   const options = { harness, prompt, timeoutSec: Infinity, allowUnknownTools: true };
-  const trial = openTrial({
-    id: "loop",
-    file,
-    trial: 0,
-    options,
-    settings,
-    signal,
-    command: "retread loop",
-    announce: say,
-  });
-  try {
-    return JSON.parse((await trial.run()).finalResponse) as LoopResult;
-  } finally {
-    const { keptWorkspace } = (await trial.close()).result;
-    if (keptWorkspace) rmSync(dirname(keptWorkspace), { recursive: true, force: true, maxRetries: 3 });
-  }
+  let answer = "";
+  const { result, error } = await runTrial(
+    { id: "loop", file, trial: 0, options, settings, signal, command: "retread loop", announce: say },
+    { run: ({ finalResponse }) => (answer = finalResponse) },
+  );
+  if (result.keptWorkspace) rmSync(dirname(result.keptWorkspace), { recursive: true, force: true, maxRetries: 3 });
+  // A loop that ran to its end has its own result, whatever the trial made of it.
+  if (!answer) throw error;
+  return JSON.parse(answer) as LoopResult;
 }

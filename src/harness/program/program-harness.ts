@@ -1,3 +1,4 @@
+import { asAdapterContext } from "../runtime.ts";
 import type { Program, ProgramHarness, ProgramOptions } from "./types.ts";
 
 /** What an adapter declares about its program. A user's lists add to these, and a user's other options replace them. */
@@ -20,7 +21,7 @@ export function programHarness(program: Program, declared: Declared, options: Pr
     keepHeaders: options.keepHeaders,
     async run(context) {
       const { runSession } = await import("./session.ts");
-      return runSession(program, options, context);
+      return runSession(program, options, asAdapterContext(context));
     },
   };
 }

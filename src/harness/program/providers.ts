@@ -1,6 +1,6 @@
 import type { Upstream } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
-import type { HarnessRuntime } from "../types.ts";
+import type { HarnessRuntime } from "../runtime.ts";
 import type { Provider } from "./types.ts";
 
 const KNOWN: Record<string, Required<Provider>> = {
@@ -43,7 +43,7 @@ export function resolveProviders(
     }
     const { origin, pathname, search } = new URL(base);
     const key = runtime.network().paid ? valueOf(apiKeyEnv) : undefined;
-    if (key) runtime.secret(key);
+    if (key) runtime.secrets.add(key);
     const id = encodeURIComponent(name);
     routes.set(id, { origin, key, path: `/${id}${pathname.replace(/\/$/, "")}${search}`, baseURLEnv, apiKeyEnv });
   }

@@ -1,11 +1,11 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { addEnvironmentSecrets } from "../../cassette/redact.ts";
 import { proxyVariables } from "../../network/gateway/credentials.ts";
 import { Gateway } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
-import type { HarnessContext, HarnessRuntime } from "../types.ts";
+import type { AdapterContext } from "../runtime.ts";
+import type { HarnessRuntime } from "../runtime.ts";
 import { baseEnvironment, providerVariables } from "./environment.ts";
 import { findProgram } from "./find-program.ts";
 import { resolveProviders } from "./providers.ts";
@@ -19,13 +19,13 @@ const SHOWN_OUTPUT = 4000;
 export async function runSession(
   program: Program,
   options: ProgramOptions,
-  { prompt, input, workspace, signal, runtime }: HarnessContext<unknown, string | string[]>,
+  { prompt, input, workspace, signal, runtime }: AdapterContext<unknown, string | string[]>,
 ): Promise<string | undefined> {
   const prompts = [prompt ?? ""].flat();
   if (prompts.length > 1 && program.oneTurnOnly) {
     throw configError(`${program.name} takes one prompt, and this case has ${prompts.length}. ${program.oneTurnOnly}`);
   }
-  addEnvironmentSecrets(options.env ?? {});
+  runtime.secrets.addEnvironment(options.env ?? {});
   const routes = resolveProviders(program.providers, { ...process.env, ...options.env }, runtime);
   const { folder, home, temp } = makeFolders(runtime);
   const gateway = new Gateway(runtime.network(), routes);

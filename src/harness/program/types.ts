@@ -1,4 +1,5 @@
-import type { Harness, HarnessRuntime } from "../types.ts";
+import type { Harness } from "../types.ts";
+import type { HarnessRuntime } from "../runtime.ts";
 
 /** A harness that runs a program. A list of prompts is one turn each. */
 export type ProgramHarness = Harness<unknown, string | string[]>;

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { REDACTED } from "../../cassette/redact.ts";
-import { KEY_HEADERS } from "../../cassette/credentials.ts";
+import { REDACTED } from "../../secrets/secrets.ts";
+import { KEY_HEADERS } from "../../secrets/credentials.ts";
 import type { WireRequest } from "../types.ts";
 
 const PROXY_USER = "retread";

@@ -1,4 +1,4 @@
-import type { Mode } from "../../shared/modes.ts";
+import { isUnrecorded, type Mode } from "../../shared/modes.ts";
 import type { Gate } from "../exit-code.ts";
 import type { BaselineComparison, CaseResult } from "../types.ts";
 import { compareEntries } from "./compare.ts";
@@ -30,7 +30,7 @@ export function checkBaseline(
   const gatesRegressions = rules.gate === "regressions";
   // Only what a replay will repeat can be a snapshot. The rest is compared by its outcome and totals.
   const isExact =
-    rules.baseline === undefined && rules.mode !== "live" && !result.trials.some(({ offPolicy }) => offPolicy);
+    rules.baseline === undefined && !isUnrecorded(rules.mode) && !result.trials.some(({ offPolicy }) => offPolicy);
   const canEnter = isExact && result.trials.every(({ behaviour, score }) => behaviour && score !== undefined);
 
   if (!before) {

@@ -1,0 +1,72 @@
+import type { RunOptions } from "../executor/options.ts";
+import type { AnyHarness } from "../harness/types.ts";
+import { configError, type RetreadError } from "../shared/errors.ts";
+import { modeName } from "../shared/modes.ts";
+import { problemsOf } from "../shared/options.ts";
+import { didYouMean } from "../shared/suggest.ts";
+import { type CaseOptions, caseOptionsSchema, runOptionsSchema } from "./schema.ts";
+import type { Check, CaseDefinition } from "./types.ts";
+
+/** Checks a case, and gives one definition for each variant. An ablation comes after the variant that it replays. */
+export function defineCase(id: string, given: CaseOptions, check: Check | undefined): CaseDefinition[] {
+  const problems = problemsOf(caseOptionsSchema, given);
+  if (check !== undefined && typeof check !== "function") problems.push("The check must be a function.");
+  if (problems.length > 0) throw invalid(id, problems);
+
+  const { harness, recordingOf, description, tags, mode, trials, minPassRate, programmaticCollect, ...rest } = given;
+  const { retry: _forTheRunner, ...options } = rest;
+  const variants = variantsOf(harness);
+  const names = variants.flatMap(([name]) => name ?? []);
+  const ownMode = mode && (modeName(mode) as CaseDefinition["mode"]);
+  problems.push(...missingHarness(given));
+  if (recordingOf !== undefined && !names.includes(recordingOf)) {
+    problems.push(
+      `recordingOf: "${recordingOf}" is not a variant in the harness table.${didYouMean(recordingOf, names)}`,
+    );
+  }
+  if (recordingOf !== undefined && ownMode === "live")
+    problems.push("recordingOf: a live case has no recording to replay.");
+  if (problems.length > 0) throw invalid(id, problems);
+
+  return variants
+    .sort(([a], [b]) => Number(b === recordingOf) - Number(a === recordingOf))
+    .map(([variant, variantHarness]) => ({
+      id,
+      variant,
+      recordingOf: variant === recordingOf ? undefined : recordingOf,
+      description,
+      tags: tags ?? [],
+      trials: trials ?? 1,
+      minPassRate: minPassRate ?? 1,
+      mode: ownMode,
+      programmaticCollect,
+      options: { ...options, harness: variantHarness },
+      check,
+    }));
+}
+
+/** The case that is one `executor.run`. */
+export function defineExecutorRun(id: string, options: RunOptions, tags: string[]): CaseDefinition {
+  const problems = problemsOf(runOptionsSchema, options);
+  if (problems.length === 0) problems.push(...missingHarness(options));
+  if (problems.length > 0) throw invalid(id, problems);
+  return { id, tags, trials: 1, minPassRate: 1, options };
+}
+
+export function duplicateId(id: string): RetreadError {
+  return configError(`Two cases in this file have the id "${id}". Give each an id of its own.`);
+}
+
+function variantsOf(harness: CaseOptions["harness"]): [string | undefined, AnyHarness | undefined][] {
+  const isTable = harness !== undefined && typeof harness.run !== "function";
+  return isTable ? Object.entries(harness) : [[undefined, harness as AnyHarness | undefined]];
+}
+
+function missingHarness({ harness, replay }: CaseOptions): string[] {
+  return harness || replay ? [] : ["harness: is missing. Give a harness, or `replay: { log }` to check a log."];
+}
+
+function invalid(id: string, problems: string[]): RetreadError {
+  const list = problems.length === 1 ? ` ${problems[0]}` : problems.map((problem) => `\n- ${problem}`).join("");
+  return configError(`The case "${id}" is invalid:${list}`);
+}

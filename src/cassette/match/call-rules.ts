@@ -1,0 +1,33 @@
+import type { Json } from "../../shared/json.ts";
+import type { MatchRules } from "../rules.ts";
+import type { Traffic } from "../types.ts";
+import { type Declared, declare } from "../volatile/spans.ts";
+import { fieldDropper } from "./drop-fields.ts";
+
+/** The `MatchRules` that hold for one caller, ready to apply. */
+export interface CallRules {
+  readonly declared: Declared[];
+  /** The names of reply headers to store, in lower case. */
+  readonly keepHeaders: string[];
+  /** A body without its dropped fields. */
+  readonly drop: (body: Json | undefined) => Json | undefined;
+  /** Whether a request is one of the side calls that a run may make or leave out. */
+  readonly isOptional: (traffic: Traffic) => boolean;
+}
+
+/** Joins what a case and its harnesses declare. */
+export function callRules(sources: (MatchRules | undefined)[]): CallRules {
+  const optional = sources.flatMap((rules) => rules?.optionalCalls ?? []);
+  return {
+    declared: sources.flatMap((rules) => rules?.volatile ?? []).map(declare),
+    keepHeaders: sources.flatMap((rules) => rules?.keepHeaders ?? []).map((name) => name.toLowerCase()),
+    drop: fieldDropper(sources.flatMap((rules) => rules?.dropFields ?? [])),
+    isOptional({ channel, request }) {
+      if (optional.length === 0) return false;
+      const texts = [channel.label(request), JSON.stringify(request.body ?? "")];
+      return optional.some((pattern) => texts.some((text) => text.search(pattern) !== -1));
+    },
+  };
+}
+
+export const NO_RULES = callRules([]);

@@ -1,0 +1,42 @@
+import { parseCassette } from "../cassette/format/read-cassette.ts";
+import { cassetteText } from "../cassette/format/write-cassette.ts";
+import { CASSETTE_BYTES } from "../cassette/limits.ts";
+import { toExchanges } from "../cassette/to-exchanges.ts";
+import { type Call, type Cassette, isBilled } from "../cassette/types.ts";
+import { readClock } from "../cassette/volatile/clock.ts";
+import { CHANNELS } from "../network/channels/index.ts";
+import { configError } from "../shared/errors.ts";
+import type { Execution } from "./execution.ts";
+
+/** The calls that belong in a cassette. Handlers, allowed hosts and a log answer again in every run. */
+export function recordedCalls({ recorder, trial }: Execution): Call[] {
+  return recorder.calls.filter((call) =>
+    call.source === "live"
+      ? isBilled(call) || trial.rules.other.save
+      : call.source === "cassette" || (call.source === "script" && !trial.log),
+  );
+}
+
+/** The cassette that some of an execution's calls make, as a later run would read it. */
+export function cassetteOf({ trial, recorder: { volatile, routing } }: Execution, calls: readonly Call[]): Cassette {
+  const old = calls.some(({ source, kind }) => source === "cassette" && kind === "model")
+    ? routing.cassette
+    : undefined;
+  const scripted = trial.script ?? old?.scripted;
+  const text = cassetteText({
+    case: { id: trial.id, file: trial.shown(trial.file) },
+    scripted,
+    clock: readClock(),
+    volatile: {
+      ids: [...volatile.ids.numbers.keys()].flatMap((id) => volatile.renamings.pairs.get(id) ?? []),
+      places: old?.volatile.places ?? {},
+    },
+    exchanges: toExchanges(calls, volatile, scripted !== undefined),
+  });
+  if (text.length > CASSETTE_BYTES)
+    throw configError(
+      `The recording of "${trial.id}" is over the limit of ${CASSETTE_BYTES / 2 ** 20} MiB. Split the case.`,
+    );
+  const fix = "This is a fault in Retread. Please report it.";
+  return parseCassette(text, { shownAs: trial.shown(trial.cassettePath), fix, channels: CHANNELS });
+}

@@ -1,0 +1,101 @@
+import { performance } from "node:perf_hooks";
+import { setTimeout } from "node:timers/promises";
+import { cassetteText } from "../cassette/format/write-cassette.ts";
+import { DivergenceError } from "../cassette/match/explain.ts";
+import type { Cassette } from "../cassette/types.ts";
+import { withLearnedMasks } from "../cassette/volatile/with-masks.ts";
+import { RetreadError } from "../shared/errors.ts";
+import { compareOutputs } from "./behaviour.ts";
+import { Execution } from "./execution.ts";
+import { scriptOf } from "./routing.ts";
+import { type Judge, replayJudges } from "./run-checks.ts";
+import { type HarnessRun, runHarness } from "./run-harness.ts";
+import { trialVerdict } from "./verdict.ts";
+
+const SHOWS_COMMIT = /\bcommit [0-9a-f]{40}\b|[ (][0-9a-f]{7,12}\] |\bgit\W+(?:\S+ ){0,6}?(?:commit|merge|stash)\b/;
+/** The clock that programs read may lag by a tick. */
+const TICK_MS = 20;
+
+export interface NewRecording {
+  execution: Execution;
+  run: HarnessRun;
+  cassette: Cassette;
+  judges: Judge[];
+  /** The sentence that says where the recording is kept. */
+  kept: string;
+}
+
+/** Replays a new recording once, and gives it with the volatile values that this showed. Throws if it does not replay. */
+export async function checkReplay(first: NewRecording): Promise<{ cassette: Cassette; notes: string[] }> {
+  const { cassette, judges, kept } = first;
+  const { trial } = first.execution;
+  trial.announce?.(
+    `Recorded "${trial.id}". Replaying it once in a fresh workspace, to learn which values are volatile.`,
+  );
+  // A commit's hash depends on the second in which it is made, and is learned only if that differs.
+  if (SHOWS_COMMIT.test(cassette.text))
+    await setTimeout(1000 + TICK_MS - ((performance.timeOrigin + performance.now()) % 1000));
+  const { other } = trial.rules;
+  const replay = { replay: true, live: false, save: false };
+  const execution = new Execution(trial, {
+    ...first.run.routing,
+    cassette,
+    billed: replay,
+    other: other.live && !other.save ? other : replay,
+    onMismatch: "learn",
+    script: await scriptOf(trial, true),
+    noCassette: undefined,
+  });
+  try {
+    const run = await runHarness(execution);
+    const failure = trialVerdict({ trial, run });
+    if (failure) throw failure;
+    await replayJudges(execution, run.trajectory, judges);
+
+    const { volatile } = execution.recorder;
+    const ids = [...volatile.ids.numbers.keys()];
+    const { places, unstable } = compareOutputs(
+      first,
+      { execution, run },
+      { ...cassette, volatile: { ids, places: {} } },
+    );
+    const learned = {
+      ...cassette,
+      volatile: { ids, places },
+      exchanges: withLearnedMasks(cassette.exchanges, volatile),
+    };
+    return {
+      cassette: { ...learned, text: cassetteText(learned) },
+      notes: unstable.length > 0 ? [unstableNote(unstable)] : [],
+    };
+  } catch (error) {
+    throw error instanceof RetreadError ? doesNotReplay(error, kept) : error;
+  } finally {
+    await execution.discard();
+  }
+}
+
+function unstableNote(outputs: string[]): string {
+  return (
+    `Two runs on the same recording differed in ${outputs.slice(0, 5).join(", ")}, so the baseline will not hold. ` +
+    "Make that repeatable, or list it under the case's volatile patterns or ignore globs."
+  );
+}
+
+function doesNotReplay(cause: RetreadError, kept: string): RetreadError {
+  if (cause.failureClass === "inconclusive") return new RetreadError("inconclusive", `${cause.message}\n${kept}`);
+  const tool = cause instanceof DivergenceError && cause.tool;
+  const message = [
+    `This recording does not replay: ${tool ? `the tool ${tool} gave another result` : "the same code did something else"} the second time.`,
+    "",
+    cause.message,
+    "",
+    "Make it repeatable, declare the text that changes with volatile: [/pattern/], or record the tool's result with",
+    "tool(name, fn, { replay: true }). Look also for state that the harness keeps from one run to the next, such as a",
+    "cached token, and for a reply header that it reads: name that under keepHeaders.",
+    kept,
+  ];
+  return new DivergenceError(message.join("\n"), {
+    divergence: cause instanceof DivergenceError ? cause.divergence : undefined,
+  });
+}

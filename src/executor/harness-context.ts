@@ -1,0 +1,63 @@
+import type { AdapterContext, RunFacts } from "../harness/runtime.ts";
+import { currentCaller, networkOf, withCaller } from "../network/case-network.ts";
+import type { Recorder } from "../network/recorder/recorder.ts";
+import type { Caller } from "../network/recorder/types.ts";
+import { digest } from "../shared/digest.ts";
+import { textOrJson } from "../shared/json.ts";
+import { sumUsage, totalTokens } from "../trajectory/usage.ts";
+import type { Execution } from "./execution.ts";
+import type { ToolLog } from "./tool-log.ts";
+
+export interface Task {
+  prompt: string | string[];
+  input?: unknown;
+  /** In place of the execution's own. */
+  workspace?: string;
+  /** Keeps the folders that this harness makes apart from another's. */
+  folderPrefix?: string;
+  tools: ToolLog;
+  report?: (facts: RunFacts) => void;
+}
+
+/** What a harness's `run` is given. */
+export function harnessContext(execution: Execution, task: Task): AdapterContext<unknown, string | string[]> {
+  const { trial, workspace, recorder } = execution;
+  const { id, settings } = trial;
+  const caller = (): Caller => currentCaller(recorder) ?? execution.caller;
+  return {
+    prompt: task.prompt,
+    input: task.input,
+    get workspace() {
+      return task.workspace ?? workspace.open();
+    },
+    signal: execution.signal,
+    trial: trial.trial,
+    seed: Number.parseInt(digest(`${settings.seed} ${id} ${trial.trial}`).slice(0, 7), 16),
+    tool: task.tools.wrapper(recorder, caller),
+    agent: (agent, work) => withCaller(recorder, caller().judge ? caller() : { ...caller(), agent }, work),
+    runtime: {
+      root: settings.root,
+      caseDir: trial.caseDir,
+      template: trial.template,
+      secrets: trial.secrets,
+      network: () => networkOf(recorder, caller()),
+      folder: (name) => workspace.folder((task.folderPrefix ?? "") + name),
+      rename: (name, value) => recorder.volatile.known.add(name, value),
+      toolOutcome: (callId, failed) => task.tools.noteOutcome(callId, failed),
+      lastText: (agent) => lastText(recorder, agent),
+      tokensUsed: () => totalTokens(sumUsage(recorder.calls.map(({ decoded }) => decoded?.usage ?? {}))),
+      guardModelCalls: (guard) => recorder.guardModelCalls(guard),
+      report: (facts) => task.report?.(facts),
+    },
+  };
+}
+
+/** The text of the model's latest reply to a named agent. */
+export function lastText({ calls }: Recorder, agent: string): string {
+  return calls.findLast((call) => call.agent === agent && call.decoded)?.decoded!.text ?? "";
+}
+
+/** What a harness returned, as its final answer. */
+export function answerOf(returned: unknown): string | undefined {
+  return returned === undefined || returned === null ? undefined : textOrJson(returned);
+}

@@ -1,0 +1,42 @@
+import type { Cassette } from "../cassette/types.ts";
+import { hostPattern } from "../network/hosts.ts";
+import type { Routing, ScriptSource } from "../network/recorder/types.ts";
+import { configError } from "../shared/errors.ts";
+import { isUnrecorded } from "../shared/modes.ts";
+import { commandFor, type Trial } from "./trial.ts";
+
+/** Where the calls of a trial's first execution go. */
+export async function routingOf(trial: Trial, cassette: Cassette | undefined): Promise<Routing> {
+  const { id, script, log, options, settings } = trial;
+  const { billed, other, offPolicy } = trial.rules;
+  // A scripted recording and a real one are never mixed.
+  const canContinue = script === cassette?.scripted;
+  const missing = `The case "${id}" has no cassette: ${trial.shown(trial.cassettePath)} is missing. Record it once:`;
+  return {
+    cassette,
+    billed: { ...billed, replay: billed.replay && (canContinue || !billed.live) },
+    other: { ...other, replay: other.replay && (canContinue || !other.live) },
+    onMismatch: offPolicy && "ablate",
+    script: await scriptOf(trial, !billed.live && cassette !== undefined),
+    connectsAnywhere: isUnrecorded(settings.mode) && other.live,
+    noCassette: (cassette ?? script ?? log) ? undefined : configError(`${missing}\n  ${commandFor(trial, "record")}`),
+    handlers: options.handlers ?? [],
+    allowed: hostPattern([...settings.allowHosts, ...(options.allowHosts ?? [])]),
+    spending: trial.spending,
+  };
+}
+
+/** The case's script or log, from its start. A script's cassette takes the place of the script. */
+export async function scriptOf(
+  { options, log, shown }: Trial,
+  hasCassette: boolean,
+): Promise<ScriptSource | undefined> {
+  const { script, harness } = options;
+  if (log && harness) {
+    const { logModel } = await import("../logs/log-model.ts");
+    return { ...(await logModel(log, shown(log))), answersJudges: false };
+  }
+  if (!script || hasCassette) return undefined;
+  const { scriptedModel } = await import("../protocols/script.ts");
+  return { standIn: scriptedModel(script), paths: {}, answersJudges: true };
+}

@@ -1,0 +1,95 @@
+import { withCaller } from "../network/case-network.ts";
+import type { Trajectory } from "../trajectory/types.ts";
+import { linkRun } from "../verify/run-link.ts";
+import type { JudgeBench, Verdict } from "../verify/types.ts";
+import type { Execution } from "./execution.ts";
+import { answerOf, harnessContext, lastText } from "./harness-context.ts";
+import { type SideTraffic, trafficOf } from "./run-harness.ts";
+import { ToolLog } from "./tool-log.ts";
+import { callerOf } from "./trial.ts";
+import type { TrialChecks } from "./types.ts";
+import { judgeFailureOf } from "./verdict.ts";
+
+export type Judge = (bench: JudgeBench) => unknown;
+
+/** What came of a trial's checks. */
+export interface CheckRun extends SideTraffic {
+  /** What the checks threw, or else what a verification that nobody awaited did. */
+  readonly thrown: unknown;
+  readonly verdicts: Verdict[];
+  /** The judges that ran, for the check replay. */
+  readonly judges: Judge[];
+  /** The files and folders that the checks read. */
+  readonly dependencies: string[];
+}
+
+/** Runs a case's checks on a trajectory, with any traffic of theirs recorded as a judge's. Never rejects. */
+export async function runChecks(execution: Execution, trajectory: Trajectory, checks: TrialChecks): Promise<CheckRun> {
+  const [verdicts, judges, dependencies] = [[] as Verdict[], [] as Judge[], [] as string[]];
+  const pending: Promise<unknown>[] = [];
+  let unawaited: unknown;
+  linkRun(trajectory, {
+    caseDir: execution.trial.caseDir,
+    signal: execution.signal,
+    addVerdict: (verdict) => void verdicts.push(verdict),
+    dependOn: (path) => void dependencies.push(path),
+    track: (work) => void pending.push(work.catch((error: unknown) => (unawaited ??= error))),
+    judge: (work) =>
+      runJudge(execution, trajectory, work, judges.push(work)).finally(() => {
+        // Whatever the judge made of a refusal or an outage, it is no verdict.
+        const failure = judgeFailureOf(trafficOf(execution, "judge"), execution.recorder.routing);
+        if (failure) throw failure;
+      }),
+  });
+  const settle = async (): Promise<void> => {
+    while (pending.length > 0) await Promise.all(pending.splice(0));
+  };
+  const work = (): Promise<unknown> => (async () => checks.run(trajectory))().finally(settle);
+
+  let thrown: unknown;
+  try {
+    await (checks.hasOwnTimeout ? work() : execution.within(asJudge(execution), work, "The case's check"));
+  } catch (error) {
+    thrown = asError(error);
+  }
+  await settle();
+  return { ...trafficOf(execution, "judge"), thrown: thrown ?? unawaited, verdicts, judges, dependencies };
+}
+
+/** Runs the judges of an earlier execution again, for their traffic alone. Throws when one is refused. */
+export async function replayJudges(execution: Execution, trajectory: Trajectory, judges: Judge[]): Promise<void> {
+  const all = (): Promise<unknown> =>
+    Promise.allSettled(judges.map((judge, index) => runJudge(execution, trajectory, judge, index + 1)));
+  await execution.within(asJudge(execution), all, "A judge");
+  const refusal = execution.recorder.refusalOf("judge");
+  if (refusal) throw refusal;
+}
+
+/** A thrown `undefined` must not read as "nothing was thrown". */
+export function asError(thrown: unknown): unknown {
+  return thrown || new Error(`The test threw ${String(thrown)}.`);
+}
+
+function asJudge({ caller }: Execution): Execution["caller"] {
+  return { ...caller, judge: true };
+}
+
+async function runJudge<T>(
+  execution: Execution,
+  trajectory: Trajectory,
+  work: (bench: JudgeBench) => T | Promise<T>,
+  number: number,
+): Promise<T> {
+  const { trial, recorder, workspace } = execution;
+  let parts = 0;
+  const nextName = (): string => `judge-${number}-${++parts}`;
+  const ask: JudgeBench["ask"] = async (harness, task) => {
+    const caller = { ...callerOf(trial, harness), judge: true as const, agent: nextName() };
+    const context = harnessContext(execution, { ...task, folderPrefix: `${caller.agent}-`, tools: new ToolLog() });
+    recorder.addJudge(caller);
+    return answerOf(await withCaller(recorder, caller, () => harness.run(context))) ?? lastText(recorder, caller.agent);
+  };
+  return withCaller(recorder, asJudge(execution), () =>
+    work({ trajectory, folder: () => workspace.folder(nextName()), ask }),
+  );
+}

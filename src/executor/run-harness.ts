@@ -1,0 +1,119 @@
+import { performance } from "node:perf_hooks";
+import type { DivergenceError } from "../cassette/match/explain.ts";
+import { readCalls } from "../cassette/steps/read-calls.ts";
+import type { Call, Exchange } from "../cassette/types.ts";
+import type { RunFacts } from "../harness/runtime.ts";
+import type { AnyHarness } from "../harness/types.ts";
+import { readTrajectory } from "../logs/read-trajectory.ts";
+import type { Recorder } from "../network/recorder/recorder.ts";
+import type { Routing, Side } from "../network/recorder/types.ts";
+import { messageOf, RetreadError } from "../shared/errors.ts";
+import { createTrajectory } from "../trajectory/create-trajectory.ts";
+import type { Step, Trajectory } from "../trajectory/types.ts";
+import type { Execution } from "./execution.ts";
+import { answerOf, harnessContext } from "./harness-context.ts";
+import { findOutage, type Outage } from "./outage.ts";
+import { ToolLog } from "./tool-log.ts";
+import type { ChangedFile } from "./workspace.ts";
+
+/** What the recorder saw of one side, the harness or the checks, by the time that it ended. */
+export interface SideTraffic {
+  readonly calls: readonly Call[];
+  readonly refusal: RetreadError | undefined;
+  readonly outage: Outage | undefined;
+  /** The exchanges that were never asked for. */
+  readonly unused: Exchange[];
+  readonly explainUnused: (exchanges: Exchange[]) => DivergenceError;
+  /** Says which of the script's or log's replies were never asked for. */
+  readonly leftOver: string | undefined;
+}
+
+/** What came of running a harness once. */
+export interface HarnessRun extends SideTraffic {
+  readonly routing: Routing;
+  /** As far as the run came. */
+  readonly trajectory: Trajectory;
+  /** The step that each call began. */
+  readonly stepOf: ReadonlyMap<Call, Step>;
+  readonly changes: readonly ChangedFile[];
+  readonly facts: RunFacts;
+  /** The crash, timeout or other error that ended the harness. */
+  readonly thrown: RetreadError | undefined;
+}
+
+/** Runs the case's harness, or reads its log when it has none. A harness that fails does not make this reject. */
+export async function runHarness(execution: Execution): Promise<HarnessRun> {
+  const { trial, recorder, workspace } = execution;
+  const { options, settings, log } = trial;
+  const { routing } = recorder;
+  if (!options.harness) {
+    const trajectory = Object.assign(await readTrajectory(log!, trial.shown(log!)), { prices: settings.prices });
+    const nothing = { stepOf: new Map(), changes: [], facts: {}, thrown: undefined };
+    return { ...trafficOf(execution, "agent"), ...nothing, routing, trajectory };
+  }
+
+  // A reply may hold the workspace's path although the harness never asked for it.
+  if (log || routing.cassette?.text.includes("{{retread:workspace")) workspace.open();
+  const tools = new ToolLog();
+  const start = performance.now();
+  const { answer, thrown, facts } = await callHarness(execution, options.harness, tools);
+  const harnessMs = Math.max(0, performance.now() - start - recorder.live.modelMs - recorder.live.queuedMs);
+  if (!thrown) await recorder.awaitLateCalls();
+  recorder.end("agent");
+
+  const traffic = trafficOf(execution, "agent");
+  const { parts, stepOf } = readCalls(inRepeatableOrder(recorder));
+  if (routing.onMismatch === "ablate" && traffic.unused.length > 0) parts.offPolicyFrom ??= parts.steps.length + 1;
+  const changes = workspace.changes();
+  const trajectory = createTrajectory({
+    ...parts,
+    finalResponse: answer,
+    files: changes.map(({ path, change }) => ({ path, change })),
+    ignoredFiles: workspace.ignored,
+    harnessMs,
+    scripted: (trial.script ?? routing.cassette?.scripted) !== undefined,
+    prices: settings.prices,
+  });
+  Object.defineProperty(trajectory, "workspace", { get: () => workspace.open() });
+  tools.settle(trajectory.toolCalls, options.harness);
+  return { ...traffic, routing, trajectory, stepOf, changes, facts, thrown };
+}
+
+export function trafficOf({ recorder, trial }: Execution, side: Side): SideTraffic {
+  const calls = recorder.calls.filter(({ judge }) => Boolean(judge) === (side === "judge"));
+  const { script } = recorder.routing;
+  // A script has its replies left over only once the judges have had their turn.
+  const isDone = script?.answersJudges === (side === "judge");
+  return {
+    calls,
+    refusal: recorder.refusalOf(side),
+    outage: trial.options.allowProviderErrors ? undefined : findOutage(calls),
+    unused: recorder.unused(side),
+    explainUnused: (exchanges) => recorder.playback.explainUnused(exchanges),
+    leftOver: isDone ? script.standIn.leftOver() : undefined,
+  };
+}
+
+async function callHarness(
+  execution: Execution,
+  harness: AnyHarness,
+  tools: ToolLog,
+): Promise<{ answer?: string; thrown?: RetreadError; facts: RunFacts }> {
+  const { prompt = "", input } = execution.trial.options;
+  const facts: RunFacts = {};
+  const context = harnessContext(execution, { prompt, input, tools, report: (more) => Object.assign(facts, more) });
+  const name = `The harness "${harness.name}"`;
+  try {
+    return { facts, answer: answerOf(await execution.within(execution.caller, () => harness.run(context), name)) };
+  } catch (cause) {
+    if (cause instanceof RetreadError) return { facts, thrown: cause };
+    return { facts, thrown: new RetreadError("harness-crash", `${name} crashed: ${messageOf(cause)}`, { cause }) };
+  }
+}
+
+/** In a replay the order of the cassette, which is the same in every run, takes the place of the order of arrival. */
+function inRepeatableOrder({ calls }: Recorder): readonly Call[] {
+  if (calls.some(({ source }) => source === "live" || source === "script")) return calls;
+  const recorded = calls.filter(({ exchange }) => exchange).sort((a, b) => b.exchange!.index - a.exchange!.index);
+  return calls.map((call) => (call.exchange ? recorded.pop()! : call));
+}

@@ -1,0 +1,88 @@
+import { performance } from "node:perf_hooks";
+import type { Call, Cassette } from "../cassette/types.ts";
+import { messageOf, RetreadError } from "../shared/errors.ts";
+import { savesCassettes } from "../shared/modes.ts";
+import { withAdvice } from "./advice.ts";
+import { Execution } from "./execution.ts";
+import { loadCassette } from "./load-cassette.ts";
+import { resultOf } from "./result.ts";
+import { routingOf } from "./routing.ts";
+import { type CheckRun, runChecks } from "./run-checks.ts";
+import { type HarnessRun, runHarness } from "./run-harness.ts";
+import type { Saved } from "./save-recording.ts";
+import { checkTrial, trialOf } from "./trial.ts";
+import type { FinishedTrial, TrialChecks, TrialSpec } from "./types.ts";
+import { trialVerdict } from "./verdict.ts";
+
+/** Runs a harness once on one case, checks what it did, and saves the recording if the mode makes one. Never rejects. */
+export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promise<FinishedTrial> {
+  const start = performance.now();
+  const trial = trialOf(spec);
+  /** The calls of each execution that a provider error ended. */
+  const retried: (readonly Call[])[] = [];
+  let stored: Cassette | undefined;
+  let execution: Execution | undefined;
+  let run: HarnessRun | undefined;
+  let checks: CheckRun | undefined;
+  let saved: Saved | undefined;
+  let fault: unknown;
+  try {
+    checkTrial(trial);
+    stored = loadCassette(trial);
+    execution = new Execution(trial, await routingOf(trial, stored));
+    run = await runHarness(execution);
+    while (retried.length < trial.settings.providerRetries && isWorthRetrying(run, trialVerdict({ trial, run }))) {
+      const { startAgain } = await import("./start-again.ts");
+      execution = await startAgain(execution, retried.push(run.calls));
+      run = await runHarness(execution);
+    }
+    if (trialVerdict({ trial, run }) === undefined) {
+      if (trial.log) await (await import("./fresh-ids.ts")).confirmFreshIds(execution);
+      checks = await runChecks(execution, run.trajectory, trialChecks);
+    }
+    await execution.close();
+    if (savesCassettes(trial.rules)) {
+      const { saveRecording } = await import("./save-recording.ts");
+      saved = await saveRecording({ execution, run, checks, stored, wasRetried: retried.length > 0 });
+    }
+  } catch (error) {
+    fault = error;
+    await execution?.close();
+  }
+
+  const verdict = trialVerdict({ trial, run, checks, fault });
+  const error = fault === undefined ? withAdvice(verdict, trial, stored !== undefined) : verdict;
+  const { keptWorkspace, notes = [] } = execution ? tidyUp(execution, error) : {};
+  const cassette = saved?.cassette ?? (run?.routing.billed.replay ? stored : undefined);
+  const durationMs = performance.now() - start;
+  notes.unshift(...(saved?.notes ?? []));
+  const result = resultOf({
+    trial,
+    execution,
+    run,
+    checks,
+    cassette,
+    error,
+    notes,
+    retried,
+    durationMs,
+    keptWorkspace,
+  });
+  return { result, error };
+}
+
+function isWorthRetrying({ outage }: HarnessRun, verdict: unknown): boolean {
+  return outage !== undefined && outage.isTransient && verdict === outage.error;
+}
+
+/** Removes the workspace, unless it can show why the trial failed. */
+function tidyUp({ workspace }: Execution, error: unknown): { keptWorkspace?: string; notes?: string[] } {
+  const isMisconfigured = error instanceof RetreadError && error.failureClass === "bad-configuration";
+  if (error !== undefined && !isMisconfigured && workspace.exists) return { keptWorkspace: workspace.path };
+  try {
+    workspace.remove();
+    return {};
+  } catch (fault) {
+    return { notes: [`The workspace could not be removed: ${messageOf(fault)}`] };
+  }
+}

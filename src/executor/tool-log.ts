@@ -1,0 +1,104 @@
+import { performance } from "node:perf_hooks";
+import type { AnyHarness, ToolWrapper } from "../harness/types.ts";
+import { callTool } from "../network/channels/tool.ts";
+import type { Recorder } from "../network/recorder/recorder.ts";
+import type { Caller } from "../network/recorder/types.ts";
+import { canonicalJson } from "../shared/json.ts";
+import type { ToolCall } from "../trajectory/types.ts";
+
+type Tool = (...args: unknown[]) => unknown;
+
+interface ToolRun {
+  name: string;
+  args: unknown;
+  failed: boolean;
+  durationMs?: number;
+}
+
+/** What a harness itself says of its tools, which the wire may not show. */
+export class ToolLog {
+  readonly #outcomes = new Map<string, boolean>();
+  readonly #runs: ToolRun[] = [];
+
+  /** The `tool` function of a harness's context. */
+  wrapper(recorder: Recorder, caller: () => Caller): ToolWrapper {
+    return ((name: string, fn: Tool, options?: { replay?: boolean }) => {
+      const replayed: Tool = (...args) => callTool(recorder, caller(), { name, args, run: () => fn(...args) });
+      return this.#timed(name, options?.replay ? replayed : fn);
+    }) as ToolWrapper;
+  }
+
+  noteOutcome(callId: string, failed: boolean): void {
+    this.#outcomes.set(callId, failed);
+  }
+
+  /** Settles the status of each call that the wire left open, and adds the timings. */
+  settle(calls: ToolCall[], harness: AnyHarness | undefined): void {
+    const own = calls.filter(({ builtin }) => !builtin);
+    const runOf = this.#runs.length > 0 ? this.#pair(own) : undefined;
+    for (const call of own) {
+      const run = runOf?.get(call);
+      const isAnswered = call.status !== "unanswered";
+      if (run?.durationMs !== undefined) call.durationMs = run.durationMs;
+      // Some harnesses load tools that their requests never declare.
+      if (isAnswered && harness?.isUnknownTool) call.unknown = harness.isUnknownTool(call.result) || undefined;
+      const judged = call.status === "answered" ? harness?.isToolError?.(call.result, call) : undefined;
+      const ran = run?.durationMs === undefined ? undefined : run.failed;
+      const failed = this.#outcomes.get(call.id) ?? (ran || (judged ?? ran));
+      if (failed !== undefined && call.status !== "error" && (isAnswered || failed))
+        call.status = failed ? "error" : "ok";
+    }
+  }
+
+  /** Pairs by name and arguments where those agree, and then by name in order. */
+  #pair(calls: ToolCall[]): Map<ToolCall, ToolRun> {
+    const runOf = new Map<ToolCall, ToolRun>();
+    const left = new Set(this.#runs);
+    for (const keyOf of [
+      ({ name, args }: ToolCall | ToolRun) => `${name} ${jsonOf(args)}`,
+      ({ name }: ToolCall | ToolRun) => name,
+    ]) {
+      const queues = new Map<string, ToolRun[]>();
+      for (const run of [...left].reverse())
+        queues
+          .set(keyOf(run), queues.get(keyOf(run)) ?? [])
+          .get(keyOf(run))!
+          .push(run);
+      for (const call of calls) {
+        const run = runOf.has(call) ? undefined : queues.get(keyOf(call))?.pop();
+        if (run && left.delete(run)) runOf.set(call, run);
+      }
+    }
+    return runOf;
+  }
+
+  #timed(name: string, fn: Tool): Tool {
+    return (...args) => {
+      const run: ToolRun = { name, args: args[0], failed: false };
+      const start = performance.now();
+      const end = (failed: boolean): void => void Object.assign(run, { failed, durationMs: performance.now() - start });
+      const fail = (error: unknown): never => {
+        end(true);
+        throw error;
+      };
+      this.#runs.push(run);
+      try {
+        const result = fn(...args);
+        if (result instanceof Promise) return result.then((value: unknown) => (end(false), value), fail);
+        end(false);
+        return result;
+      } catch (error) {
+        return fail(error);
+      }
+    };
+  }
+}
+
+/** Empty for a value that JSON cannot write. */
+function jsonOf(value: unknown): string {
+  try {
+    return canonicalJson(value);
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,41 @@
+import { RetreadError } from "../shared/errors.ts";
+import { httpSender } from "./channels/http/send.ts";
+import { currentNetwork, withNetwork } from "./context.ts";
+import { ANY_HOST, unrecordable } from "./hosts.ts";
+import type { Recorder } from "./recorder/recorder.ts";
+import type { Caller } from "./recorder/types.ts";
+import type { Network } from "./types.ts";
+
+const callers = new WeakMap<Network, { recorder: Recorder; caller: Caller }>();
+
+/** Runs `work`, and everything that it starts, with its traffic going to `recorder` as that of `caller`. */
+export function withCaller<T>(recorder: Recorder, caller: Caller, work: () => T): T {
+  return withNetwork(networkOf(recorder, caller), work);
+}
+
+/** The caller that the running code is to `recorder`, if it is one of its callers. */
+export function currentCaller(recorder: Recorder): Caller | undefined {
+  const network = currentNetwork();
+  const known = network ? callers.get(network) : undefined;
+  return known?.recorder === recorder ? known.caller : undefined;
+}
+
+export function networkOf(recorder: Recorder, caller: Caller): Network {
+  const { billed, connectsAnywhere, allowed } = recorder.routing;
+  const reachable = connectsAnywhere || caller.inTool ? ANY_HOST : allowed;
+  const network: Network = {
+    paid: billed.live && !recorder.scriptFor({ kind: "model", judge: caller.judge }),
+    reachable,
+    send: httpSender(recorder, caller),
+    mayConnect(host, port) {
+      if (reachable.test(`${host}:${port}`)) return true;
+      if (!caller.ignored.test(`${host}:${port}`))
+        recorder.refuse(caller, new RetreadError("divergence", unrecordable(host, port)));
+      return false;
+    },
+    rename: (name, value) => recorder.volatile.known.add(name, value),
+    onClose: (cleanUp) => recorder.onClose(cleanUp),
+  };
+  callers.set(network, { recorder, caller });
+  return network;
+}

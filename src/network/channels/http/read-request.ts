@@ -1,0 +1,99 @@
+import { brotliDecompressSync, unzipSync } from "node:zlib";
+import { noteBodyCredentials, noteHeaderCredentials, readParameters } from "../../../secrets/credentials.ts";
+import { textOf } from "../../../shared/utf8.ts";
+import { BODY_BYTES } from "../../../cassette/limits.ts";
+import { type BodyParser, parseExactly } from "./body-parser.ts";
+import type { Call } from "../../../cassette/types.ts";
+import type { HttpRequest } from "./types.ts";
+import { findProtocol, fitsProtocol, looksLikeModelCall } from "../../../protocols/index.ts";
+import type { Protocol } from "../../../protocols/types.ts";
+import type { Secrets } from "../../../secrets/secrets.ts";
+import { digest } from "../../../shared/digest.ts";
+import { configError } from "../../../shared/errors.ts";
+import { isObject, type Json } from "../../../shared/json.ts";
+import { requireLazily } from "../../../shared/lazy.ts";
+import type { WireRequest } from "../../types.ts";
+
+/** A provider's calls that bring no reply from a model. They cost money too, so they follow the model's mode. */
+const PROVIDER_PATH =
+  /(?:\/(?:embeddings|moderations|messages\/count_tokens|responses\/(?:input_tokens|compact)|v1\/(?:images|audio)\/\w+)|:(?:countTokens|embedContent|batchEmbedContents))$/;
+
+export type ReadRequest = Pick<Call<HttpRequest>, "kind" | "protocol" | "request" | "head">;
+
+type Content = Pick<HttpRequest, "encoding" | "body">;
+
+/** Reads a request into the form in which it is stored and compared, and notes its credentials as secrets. */
+export function readRequest(
+  wire: WireRequest,
+  parser: BodyParser,
+  secrets: Secrets,
+): ReadRequest | Promise<ReadRequest> {
+  const { method, url, headers, body } = wire;
+  if (!body?.length) return describe(secrets, wire, {}, findProtocol(method, url.pathname));
+  if (body.length > BODY_BYTES) {
+    throw configError(
+      `The body of ${method} ${url.pathname} is over the limit of ${BODY_BYTES / 2 ** 20} MiB. If the host is your own, list it in allowHosts.`,
+    );
+  }
+  const protocol = findProtocol(method, url.pathname);
+  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding")?.toLowerCase());
+  const text = typeof content === "string" ? content : textOf(content);
+  const json = text === undefined ? undefined : protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text);
+  if (json !== undefined) return describe(secrets, wire, { body: json }, protocol);
+  return readOther(secrets, content, text, headers.get("content-type") ?? "").then((other) =>
+    describe(secrets, wire, other, protocol),
+  );
+}
+
+function describe(
+  secrets: Secrets,
+  { method, url, headers }: WireRequest,
+  { encoding, body }: Content,
+  byPath: Protocol | undefined,
+): ReadRequest {
+  const json = encoding ? undefined : body;
+  const protocol = byPath && (method !== "POST" || fitsProtocol(byPath, json)) ? byPath : undefined;
+  const kind =
+    protocol || looksLikeModelCall(url, json) ? "model" : PROVIDER_PATH.test(url.pathname) ? "provider" : "other";
+  noteHeaderCredentials(secrets, headers, protocol !== undefined);
+  if (kind === "other") noteBodyCredentials(secrets, json);
+  const parameters = url.search ? readParameters(secrets, url.searchParams, kind !== "other") : undefined;
+  const query = parameters && Object.keys(parameters).length > 0 ? parameters : undefined;
+  const request = { method, url: url.origin + url.pathname, query, encoding, body };
+  return { kind, protocol, request, head: protocol?.readRequest(url, isObject(json) ? json : {}) };
+}
+
+/** A body that is not JSON. */
+async function readOther(
+  secrets: Secrets,
+  content: string | Uint8Array,
+  text: string | undefined,
+  type: string,
+): Promise<Content> {
+  if (/^multipart\/form-data/i.test(type)) {
+    const form = await new Response(content, { headers: { "content-type": type } }).formData().catch(() => undefined);
+    if (form)
+      return { encoding: "multipart", body: await Promise.all([...form].map((part) => readPart(secrets, part))) };
+  }
+  if (text === undefined) return { encoding: "binary", body: summarise(content as Uint8Array) };
+  return /x-www-form-urlencoded/i.test(type)
+    ? { encoding: "form", body: readParameters(secrets, new URLSearchParams(text)) }
+    : { encoding: "text", body: text };
+}
+
+function decompress(body: Uint8Array, encoding: string | undefined): Uint8Array {
+  if (encoding === "zstd") return requireLazily<typeof import("fzstd")>("fzstd").decompress(body);
+  if (encoding === "gzip" || encoding === "deflate") return unzipSync(body, { maxOutputLength: BODY_BYTES });
+  return encoding === "br" ? brotliDecompressSync(body, { maxOutputLength: BODY_BYTES }) : body;
+}
+
+/** The boundary between parts is random, so the parts are compared and not the bytes. */
+async function readPart(secrets: Secrets, [name, value]: [string, string | File]): Promise<Json> {
+  if (typeof value === "string") return readParameters(secrets, new URLSearchParams([[name, value]]));
+  const bytes = new Uint8Array(await value.arrayBuffer());
+  return { name, filename: value.name, type: value.type, content: textOf(bytes) ?? summarise(bytes) };
+}
+
+function summarise(bytes: Uint8Array): Json {
+  return { bytes: bytes.length, digest: digest(bytes) };
+}

@@ -1,0 +1,102 @@
+import { setImmediate } from "node:timers/promises";
+import { noteHeaderCredentials } from "../../../secrets/credentials.ts";
+import { PLACEHOLDER_KEY } from "../../../secrets/secrets.ts";
+import { configError, RetreadError } from "../../../shared/errors.ts";
+import { addressOf, hostPattern } from "../../hosts.ts";
+import type { Recorder } from "../../recorder/recorder.ts";
+import type { Caller, Capture, Outgoing, Remote } from "../../recorder/types.ts";
+import type { Network, WireRequest } from "../../types.ts";
+import { BodyParser } from "./body-parser.ts";
+import { capture } from "./capture.ts";
+import { decodeReply } from "./decode-reply.ts";
+import { askHandlers } from "./handlers.ts";
+import { httpChannel } from "./index.ts";
+import { type ReadRequest, readRequest } from "./read-request.ts";
+import { sendForReal } from "./send-for-real.ts";
+import { refusalResponse, toResponse } from "./to-response.ts";
+import type { HttpReply } from "./types.ts";
+
+const parsers = new WeakMap<Recorder, BodyParser>();
+
+/** Makes the function that takes one caller's HTTP to the recorder. */
+export function httpSender(recorder: Recorder, caller: Caller): Network["send"] {
+  const {
+    routing,
+    volatile: { secrets },
+  } = recorder;
+  const parser = parsers.get(recorder) ?? new BodyParser();
+  parsers.set(recorder, parser);
+  return async (wire) => {
+    wire.signal?.throwIfAborted();
+    let isRead = false;
+    try {
+      const read = await readRequest(wire, parser, secrets);
+      isRead = true;
+      // A replayed call's other credentials matter only if something is to be recorded.
+      if (routing.billed.live || routing.other.live) noteHeaderCredentials(secrets, wire.headers);
+      return await recorder.dispatch(outgoingOf(wire, read), caller);
+    } catch (error) {
+      if (!(error instanceof RetreadError)) throw error;
+      if (!isRead) recorder.refuse(caller, error);
+      // A harness that retries for ever must still let the timeout fire.
+      return setImmediate(refusalResponse(secrets.redact(error.message)));
+    }
+  };
+}
+
+function outgoingOf(wire: WireRequest, read: ReadRequest): Outgoing<HttpReply, Response> {
+  const { signal } = wire;
+  return {
+    ...read,
+    channel: httpChannel,
+    signal,
+    deliver: (reply, delivery) => toResponse(reply, { ...delivery, signal }),
+    perform: (live) => perform(wire, read, live),
+    remote: remoteOf(wire, read),
+  };
+}
+
+function perform(wire: WireRequest, read: ReadRequest, live: Capture<HttpReply>): Promise<Response> {
+  const noKey = missingKey(wire, read);
+  return capture(read, sendForReal(wire, live.signal), {
+    ...live,
+    end(outcome) {
+      if (noKey && outcome.reply?.status === 401) live.fail(noKey);
+      live.end(outcome);
+    },
+  });
+}
+
+function missingKey({ url, headers }: WireRequest, { kind }: ReadRequest): RetreadError | undefined {
+  if (kind === "other" || ![url.search, ...headers.values()].some((value) => value.includes(PLACEHOLDER_KEY)))
+    return undefined;
+  return configError(
+    `A live call to ${url.host} needs an API key, and none is set. Set the provider's variable, such as OPENAI_API_KEY.`,
+  );
+}
+
+function remoteOf(wire: WireRequest, read: ReadRequest): Remote<HttpReply, Response> {
+  const { protocol, head } = read;
+  return {
+    address: addressOf(wire.url),
+    ignore: () => Response.json({}),
+    // A server on this machine may need no key. Any other would answer 401, and name a key that the user never set.
+    obstacle: () => (hostPattern(["localhost"]).test(addressOf(wire.url)) ? undefined : missingKey(wire, read)),
+    async passThrough() {
+      const result = await sendForReal(wire);
+      return { result, reply: { status: result.status, headers: {}, frames: [] } };
+    },
+    async askHandlers(handlers) {
+      const response = await askHandlers(handlers, wire);
+      return response && ((live) => capture(read, Promise.resolve(response), live));
+    },
+    write:
+      protocol &&
+      ((answer) => {
+        const { contentType, frames: events } = protocol.writeReply(answer, head!, wire.url);
+        const frames = contentType.includes("event-stream") ? events : [events.join("")];
+        const reply = { status: 200, headers: { "content-type": contentType }, frames };
+        return { reply, decoded: decodeReply(protocol, reply) };
+      }),
+  };
+}

@@ -1,0 +1,108 @@
+import type { HttpReply } from "./types.ts";
+import { requireLazily } from "../../../shared/lazy.ts";
+import type { Delivery } from "../../recorder/types.ts";
+import { TextResponse } from "./text-response.ts";
+
+const { STATUS_CODES } = requireLazily<typeof import("node:http")>("node:http");
+const utf8 = new TextEncoder();
+const NO_BODY = new Set([204, 205, 304]);
+
+interface HttpDelivery extends Delivery {
+  signal: AbortSignal | null | undefined;
+}
+
+/** Plays a reply as it came: frame for frame, and cut or left open if it was. */
+export async function toResponse(reply: HttpReply, delivery: HttpDelivery): Promise<Response> {
+  const { status, frames, bytes, end } = reply;
+  const { signal, onEnd } = delivery;
+  signal?.throwIfAborted();
+  if (status === 0) {
+    onEnd();
+    if (end === "cut") throw connectionError(reply);
+    return new Promise((_resolve, reject) =>
+      signal?.addEventListener("abort", () => reject(signal.reason), { once: true }),
+    );
+  }
+  // SDKs wait as long as these say before they retry. Some take 0 to mean "not given".
+  const mayRetry = status === 408 || status === 409 || status === 429 || status >= 500;
+  const headers = mayRetry ? { ...reply.headers, "retry-after-ms": "1", "retry-after": "0" } : reply.headers;
+  const init = { status, statusText: STATUS_CODES[status], headers };
+  if (!NO_BODY.has(status) && (frames.length > 1 || end)) return new Response(frameStream(reply, delivery), init);
+  onEnd();
+  if (NO_BODY.has(status) || bytes) return new Response(NO_BODY.has(status) ? null : bytes, init);
+  return new TextResponse(frames[0] ?? "", init);
+}
+
+function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): ReadableStream<Uint8Array> {
+  const { frames, bytes, end } = reply;
+  // Encoding once and cutting the bytes is quicker than encoding each frame.
+  const text = frames.join("");
+  const encoded = bytes ?? utf8.encode(text);
+  const sizeOf = (frame: string): number => (encoded.length === text.length ? frame.length : Buffer.byteLength(frame));
+  let offset = 0;
+  const total = bytes ? 1 : frames.length;
+  let next = 0;
+  let abort = (): void => undefined;
+  const finish = (): void => {
+    next = Infinity;
+    signal?.removeEventListener("abort", abort);
+    onEnd();
+  };
+  const take = (): Uint8Array => bytes ?? encoded.subarray(offset, (offset += sizeOf(frames[next]!)));
+  const send = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+    if (next < total) controller.enqueue(take());
+    else if (next === Infinity || end === "open") return;
+    else {
+      if (end === "cut") controller.error(connectionError(reply));
+      else controller.close();
+      finish();
+    }
+    next++;
+  };
+  const stream = new ReadableStream<Uint8Array>(
+    {
+      start(controller) {
+        abort = () => {
+          controller.error(signal?.reason);
+          finish();
+        };
+        signal?.addEventListener("abort", abort);
+      },
+      pull: (controller) => gate?.(next)?.then(() => send(controller)) ?? send(controller),
+      cancel: finish,
+    },
+    { highWaterMark: 0 },
+  );
+  if (gate) return stream;
+
+  // `for await` gets the frames past the stream's queue, which costs more than decoding them. It ends as any read does.
+  const iterate = (options?: { preventCancel?: boolean }): AsyncIterableIterator<Uint8Array> => {
+    const reader = stream.values(options);
+    return {
+      next() {
+        if (next >= total) return reader.next();
+        const value = take();
+        next++;
+        return Promise.resolve({ value, done: false });
+      },
+      return: () => reader.return!(),
+      [Symbol.asyncIterator]() {
+        return this;
+      },
+    };
+  };
+  return Object.assign(stream, { [Symbol.asyncIterator]: iterate });
+}
+
+/** What `fetch` throws when the connection fails before a reply, or in the middle of one. */
+export function connectionError({ status, cause }: HttpReply): TypeError {
+  return new TypeError(status === 0 ? "fetch failed" : "terminated", {
+    cause: Object.assign(new Error(cause?.message), { code: cause?.code }),
+  });
+}
+
+/** SDKs retry a 5xx or a network error, and give up on this at once. */
+export function refusalResponse(message: string): Response {
+  const error = { type: "retread_refusal", message: `Retread refused this request. ${message}` };
+  return Response.json({ error }, { status: 400, headers: { "x-should-retry": "false" } });
+}

@@ -1,0 +1,46 @@
+import type { Json } from "../../../shared/json.ts";
+
+/** A request as it is stored and compared. Headers are no part of it. */
+export interface HttpRequest {
+  method: string;
+  /** Without its query. */
+  url: string;
+  query?: Record<string, string | string[]>;
+  /** How `body` was sent, when not as JSON. */
+  encoding?: "text" | "form" | "multipart" | "binary";
+  body?: Json;
+}
+
+export interface HttpReply {
+  /** 0 when no reply came. */
+  status: number;
+  headers: Record<string, string>;
+  /** A text body: one frame per event of a stream, or else a single frame. */
+  frames: string[];
+  /** A body that is not text. */
+  bytes?: Uint8Array;
+  /** `cut`: the connection failed. `open`: the client stopped listening before the end. */
+  end?: "cut" | "open";
+  /** Why the connection failed, which a tool may pass on to the model. */
+  cause?: { message: string; code?: string };
+  /** The body in a form that is quicker to decode: parsed, or a stream with each run of deltas as one event. */
+  shortcut?: { json: Json } | { events: string };
+}
+
+/** Consecutive frames that differ only in `values`, which go between the pieces of `frame`. */
+export type FrameRun = {
+  frame: string[];
+  values: string[] | string[][];
+  /** Which value is the piece of text, when joining those pieces into one event decodes to the same reply. */
+  delta?: number;
+};
+
+export type StoredReply = Pick<HttpReply, "status" | "headers" | "end" | "cause"> & {
+  json?: Json;
+  /** How the server laid `json` out. */
+  indent?: number;
+  newline?: true;
+  text?: string;
+  base64?: string;
+  stream?: (string | FrameRun)[];
+};

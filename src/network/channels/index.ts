@@ -1,0 +1,6 @@
+import type { Channel } from "../../cassette/channel.ts";
+import { httpChannel } from "./http/index.ts";
+import { toolChannel } from "./tool.ts";
+
+/** The channels that a cassette can hold. */
+export const CHANNELS: Channel[] = [httpChannel, toolChannel];

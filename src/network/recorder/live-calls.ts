@@ -1,0 +1,126 @@
+import { performance } from "node:perf_hooks";
+import { NESTING, nestsTooDeep } from "../../cassette/limits.ts";
+import type { Call } from "../../cassette/types.ts";
+import { configError, type RetreadError } from "../../shared/errors.ts";
+import { sumUsage } from "../../trajectory/usage.ts";
+import type { CallLog } from "./call-log.ts";
+import type { Capture, Outgoing, Spending } from "./types.ts";
+
+interface UnderWay {
+  controller: AbortController;
+  /** The controller's signal, joined with the caller's. */
+  signal: AbortSignal;
+}
+
+/** The calls of one execution that really go out, or that a handler answers. */
+export class LiveCalls {
+  readonly #began = performance.now();
+  readonly #underWay = new Map<Call, UnderWay>();
+  readonly #log: CallLog;
+  readonly #onFault: (call: Call, error: RetreadError) => void;
+  #model = { totalMs: 0, busyUntil: 0 };
+  #queued = { calls: 0, since: 0, totalMs: 0 };
+
+  constructor(log: CallLog, onFault: (call: Call, error: RetreadError) => void) {
+    this.#log = log;
+    this.#onFault = onFault;
+  }
+
+  /** How long at least one live model call was under way. */
+  get modelMs(): number {
+    return this.#model.totalMs;
+  }
+
+  /** How long at least one call has waited for its turn under `maxConcurrency`. */
+  get queuedMs(): number {
+    const { calls, since, totalMs } = this.#queued;
+    return totalMs + (calls > 0 ? performance.now() - since : 0);
+  }
+
+  async send<Result extends object>(
+    call: Call,
+    outgoing: Outgoing<unknown, Result>,
+    spending: Spending | undefined,
+  ): Promise<Result> {
+    const { head, request, channel } = call;
+    if (nestsTooDeep(head ? [head.items.at(-1), head.tools] : request.body)) {
+      throw configError(`The body of ${channel.label(request)} nests deeper than the limit of ${NESTING} levels.`);
+    }
+    const obstacle = outgoing.remote?.obstacle?.();
+    if (obstacle) throw obstacle;
+    const underWay = this.#track(call, outgoing);
+    const permit = call.kind === "model" ? await this.#queue(spending?.begin(underWay.signal)) : undefined;
+    return outgoing.perform(
+      this.#capture(call, "live", underWay, () => {
+        const { reply, decoded, isIncomplete } = call;
+        const isWhole =
+          reply && channel.provider?.isAccepted(reply) && !isIncomplete && !decoded?.pending && !decoded?.error;
+        permit?.end(decoded?.model || head?.model || "", decoded?.usage ?? (isWhole ? undefined : sumUsage([])));
+      }),
+    );
+  }
+
+  /** Reads a handler's reply as it passes, so that the trajectory has it. */
+  observe<Result extends object>(
+    call: Call,
+    outgoing: Outgoing,
+    answer: Outgoing<unknown, Result>["perform"],
+  ): Promise<Result> {
+    return answer(this.#capture(call, "handler", this.#track(call, outgoing)));
+  }
+
+  /** Stops the calls that nobody waited for. */
+  stop(isOver: (call: Call) => boolean, reason: () => Error): void {
+    for (const [call, { controller }] of this.#underWay) {
+      if (!isOver(call)) continue;
+      this.#log.settle(call, { unfinished: true });
+      controller.abort(reason());
+    }
+  }
+
+  async #queue<T>(turn: Promise<T> | undefined): Promise<T | undefined> {
+    const count = (change: number): void => {
+      this.#queued = { calls: this.#queued.calls + change, since: performance.now(), totalMs: this.queuedMs };
+    };
+    count(1);
+    try {
+      return await turn;
+    } finally {
+      count(-1);
+    }
+  }
+
+  #track(call: Call, { signal }: Outgoing): UnderWay {
+    const controller = new AbortController();
+    const underWay = { controller, signal: signal ? AbortSignal.any([controller.signal, signal]) : controller.signal };
+    this.#underWay.set(call, underWay);
+    return underWay;
+  }
+
+  #capture(
+    call: Call,
+    source: "live" | "handler",
+    { controller, signal }: UnderWay,
+    onEnd?: () => void,
+  ): Capture<unknown> {
+    const start = performance.now();
+    this.#log.settle(call, { source });
+    return {
+      signal,
+      stop: () => controller.abort(),
+      tick: this.#log.tick,
+      fail: (error) => this.#onFault(call, error),
+      end: (outcome) => {
+        const end = performance.now();
+        const timing = { startMs: Math.round(start - this.#began), durationMs: Math.round(end - start) };
+        this.#underWay.delete(call);
+        this.#log.settle(call, { ...outcome, timing, endedAt: this.#log.tick() });
+        if (call.kind === "model" && source === "live") {
+          const { totalMs, busyUntil } = this.#model;
+          this.#model = { totalMs: totalMs + end - Math.max(start, busyUntil), busyUntil: end };
+        }
+        onEnd?.();
+      },
+    };
+  }
+}

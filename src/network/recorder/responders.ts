@@ -1,0 +1,90 @@
+import { setImmediate } from "node:timers/promises";
+import { type Call, isBilled } from "../../cassette/types.ts";
+import { configError } from "../../shared/errors.ts";
+import { askScript } from "./ask-script.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Caller, Outgoing } from "./types.ts";
+
+interface Pending<Result extends object> {
+  call: Call;
+  caller: Caller;
+  outgoing: Outgoing<unknown, Result>;
+}
+
+/** Answers a call, or gives nothing to pass it on to the next responder. A `RetreadError` refuses the call. */
+type Responder = <Result extends object>(
+  pending: Pending<Result>,
+  recorder: Recorder,
+) => Result | undefined | Promise<Result | undefined>;
+
+const ignored: Responder = ({ call, caller, outgoing: { remote } }, { log }) => {
+  if (!remote || isBilled(call) || !caller.ignored.test(remote.address)) return undefined;
+  log.discard(call);
+  return remote.ignore();
+};
+
+/** Fails a call, unmade and unrecorded, when its run has ended or the harness's own budget is used up. */
+const stopped: Responder = ({ call }, recorder) => {
+  const reason = recorder.reasonToStop(call);
+  if (!reason) return undefined;
+  recorder.log.discard(call);
+  return setImmediate().then(() => Promise.reject(reason));
+};
+
+const handlers: Responder = ({ call, outgoing }, { handlers: own, live }) =>
+  own.length === 0
+    ? undefined
+    : outgoing.remote?.askHandlers?.(own).then((answer) => answer && live.observe(call, outgoing, answer));
+
+const allowed: Responder = ({ call, caller, outgoing: { remote } }, { routing, log }) => {
+  if (!remote || !(caller.inTool || (!isBilled(call) && routing.allowed.test(remote.address)))) return undefined;
+  if (isBilled(call) && !routing.billed.live) {
+    throw configError(
+      `A replayed tool calls a model (${call.channel.label(call.request)}), which only record, heal and live may do.`,
+    );
+  }
+  if (caller.inTool) log.discard(call);
+  log.settle(call, { source: "allowed" });
+  return remote.passThrough().then(({ result, reply }) => {
+    log.settle(call, { reply });
+    return result;
+  });
+};
+
+const cassette: Responder = ({ call, outgoing }, recorder) => {
+  const { routing, playback, volatile } = recorder;
+  const access = isBilled(call) ? routing.billed : routing.other;
+  const script = recorder.scriptFor(call);
+  const mayGoOn = access.live || script !== undefined;
+  // Once a healed run has left its cassette, the recorded world is no longer the one that it acts on.
+  if (!access.replay || (!isBilled(call) && mayGoOn && playback.hasLeft)) return undefined;
+  const mayAblate = !mayGoOn && routing.onMismatch === "ablate" && isBilled(call) && !call.judge;
+  const exchange = playback.match(call) ?? (mayAblate ? playback.nearest(call) : undefined);
+  if (!exchange) {
+    if (access.live) playback.leave();
+    return undefined;
+  }
+  // A script that heals its own cassette has to keep its place.
+  if (script?.answersJudges) askScript(script, call, volatile);
+  return playback.serve(call, exchange, outgoing);
+};
+
+const script: Responder = ({ call, outgoing }, recorder) => {
+  const source = recorder.scriptFor(call);
+  if (!source) return undefined;
+  if (!outgoing.remote?.write) {
+    throw configError(
+      `A script or log cannot answer ${call.channel.label(call.request)}, because Retread does not know its protocol.`,
+    );
+  }
+  const { log, volatile } = recorder;
+  const { reply, decoded } = outgoing.remote.write(askScript(source, call, volatile));
+  log.settle(call, { source: "script", reply, decoded, endedAt: log.tick() });
+  return outgoing.deliver(reply, { onEnd: () => undefined });
+};
+
+const live: Responder = ({ call, outgoing }, { routing, live: calls }) =>
+  (isBilled(call) ? routing.billed : routing.other).live ? calls.send(call, outgoing, routing.spending) : undefined;
+
+/** Every call goes down this list, and the first answer is the one that its caller gets. */
+export const RESPONDERS = [ignored, stopped, handlers, allowed, cassette, script, live];

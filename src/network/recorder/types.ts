@@ -1,0 +1,108 @@
+import type { RequestHandler } from "msw";
+import type { CallRules } from "../../cassette/match/call-rules.ts";
+import type { Call, CallOutcome, Cassette } from "../../cassette/types.ts";
+import type { ReplyToWrite, StandIn } from "../../protocols/types.ts";
+import type { RetreadError } from "../../shared/errors.ts";
+import type { Access } from "../../shared/modes.ts";
+import type { Usage } from "../../trajectory/types.ts";
+
+/** Where the calls of one execution go. */
+export interface Routing {
+  readonly cassette: Cassette | undefined;
+  readonly billed: Access;
+  readonly other: Access;
+  /** `learn`: ids and times may differ, as in the check replay. `ablate`: the nearest exchange is served. */
+  readonly onMismatch?: "learn" | "ablate";
+  readonly script?: ScriptSource;
+  /** Whether connections that cannot be recorded may be opened to any host. */
+  readonly connectsAnywhere: boolean;
+  /** Given in place of a divergence when there is no cassette to diverge from. */
+  readonly noCassette?: RetreadError;
+  readonly handlers: RequestHandler[];
+  /** Matches the addresses in `allowHosts`. */
+  readonly allowed: RegExp;
+  readonly spending?: Spending;
+}
+
+/** A script or a log, which answers model calls in place of the provider. */
+export interface ScriptSource {
+  standIn: StandIn;
+  /** The folders of the run that wrote a log, by the name of this run's folder. */
+  paths: Record<string, string>;
+  /** A script also answers judges, and a log does not. */
+  answersJudges: boolean;
+}
+
+/** Bounds what live model calls may spend. */
+export interface Spending {
+  /** Resolves when a live model call may start. Rejects with a `RetreadError` once the budget is used up. */
+  begin(signal: AbortSignal): Promise<{ end(model: string, usage: Usage | undefined): void }>;
+}
+
+/** Who is making a call, and under which rules. */
+export interface Caller {
+  readonly agent?: string;
+  readonly judge?: true;
+  /** Inside a replayed tool, whose result is recorded and whose own traffic is not. */
+  readonly inTool?: true;
+  readonly rules: CallRules;
+  /** Matches the addresses that are answered locally and not stored. */
+  readonly ignored: RegExp;
+}
+
+/** The harness's calls and the checks' calls are matched, refused and ended apart. */
+export type Side = "agent" | "judge";
+
+export function sideOf({ judge }: { judge?: true }): Side {
+  return judge ? "judge" : "agent";
+}
+
+/** A call that a channel hands to the recorder, with the ways in which it can be answered. The caller gets a `Result`. */
+export interface Outgoing<Reply = unknown, Result extends object = object> extends Pick<
+  Call,
+  "channel" | "kind" | "protocol" | "request" | "head"
+> {
+  readonly signal?: AbortSignal | null;
+  /** Gives the caller a reply that is already known. */
+  deliver(reply: Reply, delivery: Delivery): Promise<Result>;
+  /** Really makes the call. */
+  perform(capture: Capture<Reply>): Promise<Result>;
+  /** For a call that goes to a host. */
+  readonly remote?: Remote<Reply, Result>;
+}
+
+export interface Remote<Reply, Result extends object> {
+  /** `host:port/path`. */
+  readonly address: string;
+  /** The answer for an ignored host. */
+  ignore(): Result;
+  /** Why the call cannot succeed if it is really made. */
+  obstacle?(): RetreadError | undefined;
+  /** Really makes the call, without reading its reply's body. */
+  passThrough(): Promise<{ result: Result; reply: Reply }>;
+  /** Asks msw handlers. Gives nothing when none answers, and otherwise the way to deliver that answer. */
+  askHandlers?(handlers: RequestHandler[]): Promise<Outgoing<Reply, Result>["perform"] | undefined>;
+  /** A script's answer, written as the provider would send it. */
+  write?(answer: ReplyToWrite): Pick<CallOutcome<Reply>, "decoded"> & { reply: Reply };
+}
+
+export interface Delivery {
+  /** For a frame of a long-lived stream that answered a later call: resolves once that call has been made. */
+  gate?: (frame: number) => Promise<void> | undefined;
+  /** Called when the caller has read the whole reply, or has stopped. */
+  onEnd: () => void;
+}
+
+/** How a channel reports on a call that is really made. */
+export interface Capture<Reply> {
+  /** Aborted when the caller, or the end of the run, stops the call. */
+  readonly signal: AbortSignal;
+  /** Stops the call, when the caller cancels the reply. */
+  readonly stop: () => void;
+  /** The next moment on the run's scale of starts and ends. */
+  readonly tick: () => number;
+  /** Called once, when the reply has ended in any way. */
+  readonly end: (outcome: Pick<CallOutcome<Reply>, "reply" | "decoded" | "frameTimes" | "isIncomplete">) => void;
+  /** Fails the trial, even if the caller carries on. */
+  readonly fail: (error: RetreadError) => void;
+}
