@@ -1,4 +1,22 @@
-import type { Command } from "./usage.ts";
+export interface Flag {
+  help: string;
+  /** What the value is called in the help. A flag without one is a switch. */
+  value?: string;
+  short?: string;
+  /** `list`: may be repeated. */
+  kind?: "number" | "list";
+}
+
+export interface Command {
+  /** Imports the command's code, so that only the command that runs is loaded. */
+  load(): Promise<{ run(args: string[], options: object): Promise<number> }>;
+  /** Such as `<name>` or `[files...]`. */
+  args?: string;
+  help: string;
+  /** By the name that is typed. A command receives `--max-tokens` as `maxTokens`. */
+  flags: Record<string, Flag>;
+  examples?: string[];
+}
 
 type Flags = Command["flags"];
 
