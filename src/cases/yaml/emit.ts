@@ -1,9 +1,11 @@
+import { addMapping, GenMapping, setSourceContent, toEncodedMap } from "@jridgewell/gen-mapping";
 import { type Imported, toCode } from "./code.ts";
 import type { YamlCase } from "./load-cases.ts";
 
 export interface TestModule {
   code: string;
-  map: { version: 3; sources: string[]; sourcesContent: string[]; names: string[]; mappings: string };
+  /** The source map, as JSON. */
+  map: string;
   moduleType: "js";
 }
 
@@ -39,25 +41,18 @@ export function emit(cases: YamlCase[], file: string, source: string): TestModul
     imports.push('import * as harnesses from "vitest-retread/harnesses";');
   }
   const head = [...imports, ...PRELUDE];
-  const segments = body.map(({ line }, index) => `AA${vlq(line - (body[index - 1]?.line ?? 1))}A`);
+  const map = new GenMapping();
+  setSourceContent(map, file, source);
+  for (const [index, { line }] of body.entries()) {
+    addMapping(map, {
+      source: file,
+      original: { line, column: 0 },
+      generated: { line: head.length + index + 1, column: 0 },
+    });
+  }
   return {
     code: [...head, ...body.map(({ text }) => text)].join("\n"),
-    map: {
-      version: 3,
-      sources: [file],
-      sourcesContent: [source],
-      names: [],
-      mappings: ";".repeat(head.length) + segments.join(";"),
-    },
+    map: JSON.stringify(toEncodedMap(map)),
     moduleType: "js",
   };
-}
-
-/** A number in the base-64 notation of source maps: five bits to a digit, lowest first, with the sign in the first bit. */
-function vlq(value: number): string {
-  const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  let rest = value < 0 ? 1 - 2 * value : 2 * value;
-  let text = "";
-  for (; rest > 31; rest >>= 5) text += digits[32 + (rest & 31)];
-  return text + digits[rest];
 }
