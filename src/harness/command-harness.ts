@@ -3,14 +3,14 @@ import { configError } from "../shared/errors.ts";
 import { fromCase, isRelativePath, scriptFromCase } from "./program/case-paths.ts";
 import { checkOptions, FLAG, type Kind, NAMES, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS } from "./program/options.ts";
 import { programHarness } from "./program/program-harness.ts";
-import type { Launch, ProgramHarness, ProgramOptions, Provider, Session, Turn } from "./program/types.ts";
+import type { Launch, ProgramHarness, ProgramOptions, Provider, ProgramContext, PromptTurn } from "./program/types.ts";
 
 export interface CommandHarnessOptions extends ProgramOptions {
   /**
    * The program and its arguments, which no shell reads. The prompt takes the place of a `{prompt}` argument, or else
    * comes last. A function is called once for each turn, and places the prompt itself.
    */
-  command: string[] | ((turn: Turn & { input: unknown; workspace: string }) => string[]);
+  command: string[] | ((turn: PromptTurn & { input: unknown; workspace: string }) => string[]);
   /** Gives the prompt on standard input instead. */
   stdin?: boolean;
   /** Changes to the providers `openai`, `anthropic`, `gemini` and `deepseek`, and others by any name. */
@@ -56,21 +56,21 @@ export function commandHarness(options: CommandHarnessOptions): ProgramHarness {
     oneTurnOnly: Array.isArray(command)
       ? "To run it once for each turn, make command a function of { prompt, turn }."
       : undefined,
-    launch: (session: Session, turn: Turn) => launch(options, session, turn),
+    launch: (context: ProgramContext, turn: PromptTurn) => launch(options, context, turn),
   };
   return programHarness(program, { watch: sources }, options);
 }
 
-function launch({ command, stdin }: CommandHarnessOptions, session: Session, turn: Turn): Launch {
+function launch({ command, stdin }: CommandHarnessOptions, context: ProgramContext, turn: PromptTurn): Launch {
   const { prompt } = turn;
   const listed = Array.isArray(command);
-  const words = listed ? command : command({ ...turn, input: session.input, workspace: session.workspace });
+  const words = listed ? command : command({ ...turn, input: context.input, workspace: context.workspace });
   if (!isCommand(words)) throw configError("commandHarness's command function must return a list of strings.");
   const script = scriptIndex(words);
   const placed = words.map((word, index) => {
     if (word === (listed ? PROMPT : prompt)) return prompt;
     const isScript = index === script || (index === 0 && word.includes("/"));
-    return isScript ? scriptFromCase(word, session) : fromCase(word, session);
+    return isScript ? scriptFromCase(word, context) : fromCase(word, context);
   });
   if (listed && !stdin && prompt !== "" && !words.includes(PROMPT)) placed.push(prompt);
   return { command: placed, stdin: stdin ? prompt : undefined };

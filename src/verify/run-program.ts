@@ -1,9 +1,7 @@
-import { endTree } from "../harness/program/end-tree.ts";
-import { startWatchdog } from "../harness/program/run-process.ts";
-import { withNetwork } from "../network/context.ts";
+import { runProcess } from "../harness/program/run-process.ts";
 import { isSecretVariable } from "../secrets/variables.ts";
 
-export interface Program {
+export interface VerifierProgram {
   /** A list is run directly, and a string by the shell. */
   command: string | string[];
   /** A folder of its own, which also marks the processes that it starts. */
@@ -16,7 +14,7 @@ export interface Program {
 }
 
 export interface ProgramRun {
-  /** Missing when the program was killed or never started. */
+  /** Missing when the program was killed, never started or printed too much. */
   exitCode?: number;
   signal?: string;
   timedOut: boolean;
@@ -30,71 +28,35 @@ export interface ProgramRun {
 /** What Vitest, `node --test` and Retread set for their own workers. A nested runner that sees them misbehaves. */
 const RUNNER_VARIABLE =
   /^(VITEST|RETREAD_|NODE_TEST_|TINYPOOL_)|^(TEST|NODE_ENV|MODE|BASE_URL|DEV|PROD|SSR|FORCE_TTY|FORCE_COLOR)$/;
+const MAX_OUTPUT_MIB = 100;
 const SHELL_NOT_FOUND = 127;
 
 /** Runs a verifier program, and ends every process that it started. */
-export async function runProgram(program: Program): Promise<ProgramRun> {
-  const { execa } = await import("execa");
-  const { command, signal } = program;
-  signal?.throwIfAborted();
-  const [file = "", ...args] = [command].flat();
-  const shell = typeof command === "string";
+export async function runProgram(program: VerifierProgram): Promise<ProgramRun> {
+  const { command, cwd, baseDir, timeoutSec, signal } = program;
   // The program runs code that a model wrote, so it gets no secrets.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !RUNNER_VARIABLE.test(name) && !isSecretVariable(name),
   );
-  const child = withNetwork(null, () =>
-    execa(file, args, {
-      cwd: program.cwd,
-      env: {
-        ...Object.fromEntries(inherited),
-        PWD: program.cwd,
-        NO_COLOR: "1",
-        ...program.env,
-        RETREAD_VERIFYING: program.cwd,
-      },
-      extendEnv: false,
-      preferLocal: true,
-      localDir: program.baseDir,
-      shell,
-      detached: true,
-      stdin: "ignore",
-      all: true,
-      reject: false,
-    }),
-  );
+  const env = { ...Object.fromEntries(inherited), PWD: cwd, NO_COLOR: "1", ...program.env, RETREAD_VERIFYING: cwd };
+  const result = await runProcess({
+    command,
+    cwd,
+    env,
+    mark: cwd,
+    localDir: baseDir,
+    timeoutSec,
+    maxOutputMiB: MAX_OUTPUT_MIB,
+    signal,
+  });
 
-  const { pid } = child;
-  if (pid === undefined) {
-    return {
-      timedOut: false,
-      stdout: "",
-      output: "",
-      problem: `"${file}" could not be started (${(await child).code})`,
-    };
+  const { startError, exitCode, timedOut, stdout, all } = result;
+  const run = { timedOut, stdout: stdout.text, output: all.text };
+  if (startError) return { ...run, problem: `"${[command].flat()[0]}" could not be started (${startError})` };
+  if (typeof command === "string" && exitCode === SHELL_NOT_FOUND) {
+    return { ...run, problem: "the shell did not find a program" };
   }
-  const end = (): void => endTree(pid, program.cwd);
-  const watchdog = process.platform === "win32" ? undefined : startWatchdog(pid, program.cwd);
-  let timedOut = false;
-  const stop = (): void => {
-    end();
-    // A process that escaped may still hold the pipes open.
-    child.stdout?.destroy();
-    child.stderr?.destroy();
-  };
-  const timer = setTimeout(() => {
-    timedOut = child.exitCode === null;
-    stop();
-  }, program.timeoutSec * 1000);
-  child.once("exit", end);
-  signal?.addEventListener("abort", stop);
-  const result = await child;
-  watchdog?.stdin?.end("\n");
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", stop);
-  signal?.throwIfAborted();
-
-  const run = { timedOut, stdout: result.stdout ?? "", output: result.all ?? "" };
-  if (shell && result.exitCode === SHELL_NOT_FOUND) return { ...run, problem: "the shell did not find a program" };
-  return { ...run, exitCode: result.exitCode, signal: result.signal };
+  // The lost part of the output may have told of failures, so the run does not count as finished.
+  if (all.cut) return run;
+  return { ...run, exitCode, signal: result.signal };
 }

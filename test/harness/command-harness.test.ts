@@ -135,6 +135,10 @@ describe("failures", () => {
     await expect(run({ command: ["sh", "-c", "head -c 70000000 /dev/zero"] })).rejects.toThrow("limit of 64 MiB");
   });
 
+  test("a long log on stderr does not stop the program", async () => {
+    expect(await run({ command: ["sh", "-c", "head -c 70000000 /dev/zero >&2 && echo done"] })).toBe("done");
+  });
+
   test("a missing program or sandbox is bad configuration, and nothing runs", async () => {
     await expect(run({ command: ["no-such-agent"] })).rejects.toMatchObject({
       failureClass: "bad-configuration",

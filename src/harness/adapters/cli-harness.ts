@@ -1,7 +1,14 @@
 import { checkOptions, type Kind, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS, VARIABLES } from "../program/options.ts";
 import { fromCase, isRelativePath } from "../program/case-paths.ts";
-import { type Declared, programHarness } from "../program/program-harness.ts";
-import type { Launch, Program, ProgramHarness, ProgramOptions, Session, Turn } from "../program/types.ts";
+import { type HarnessDefaults, programHarness } from "../program/program-harness.ts";
+import type {
+  Launch,
+  ProgramDriver,
+  ProgramHarness,
+  ProgramOptions,
+  ProgramContext,
+  PromptTurn,
+} from "../program/types.ts";
 import { type CliPackage, findCli, installRoot, versionOf } from "./installed.ts";
 
 /** An MCP server that the CLI starts, and speaks to on standard input and output. */
@@ -26,7 +33,7 @@ export interface CliOptions extends ProgramOptions {
 }
 
 /** One turn of a CLI, with the user's options made ready. */
-export interface CliTurn extends Session, Turn {
+export interface CliTurn extends ProgramContext, PromptTurn {
   /** The provider's base URL on the gateway. */
   baseURL: string;
   args: string[];
@@ -34,7 +41,7 @@ export interface CliTurn extends Session, Turn {
 }
 
 /** All that is particular to one CLI. */
-export interface Cli extends CliPackage, Declared, Pick<Program, "policy" | "oneTurnOnly" | "read"> {
+export interface Cli extends CliPackage, HarnessDefaults, Pick<ProgramDriver, "policy" | "oneTurnOnly" | "read"> {
   provider: string;
   launch(turn: CliTurn): Omit<Launch, "command"> & { args: string[] };
 }
@@ -59,19 +66,19 @@ export function cliHarness(cli: Cli, options: CliOptions): ProgramHarness {
   const { args = [], baseURL, apiKeyEnv } = options;
   const servers = Object.entries(options.mcpServers ?? {});
   let from = process.cwd();
-  const program: Program = {
+  const program: ProgramDriver = {
     ...cli,
     providers: { [cli.provider]: { baseURL, apiKeyEnv } },
-    launch(session, turn) {
-      from = session.runtime.caseDir;
+    launch(context, turn) {
+      from = context.runtime.caseDir;
       const bin = findCli(cli, options.bin, from);
       const root = installRoot(cli, bin);
-      if (root) session.runtime.rename(`${cli.program}-package`, root);
-      const placed = (word: string): string => fromCase(word, session);
+      if (root) context.runtime.rename(`${cli.program}-package`, root);
+      const placed = (word: string): string => fromCase(word, context);
       const launch = cli.launch({
-        ...session,
+        ...context,
         ...turn,
-        baseURL: session.baseURLs[cli.provider]!,
+        baseURL: context.baseURLs[cli.provider]!,
         args: args.map(placed),
         mcpServers: servers.map(([name, server]) => [
           name,

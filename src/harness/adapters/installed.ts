@@ -47,7 +47,7 @@ export function versionOf(cli: CliPackage, bin: string | undefined, caseDir: str
 
 function locate(cli: CliPackage, bin: string | undefined, caseDir: string): string | undefined {
   const folders = [...ancestors(caseDir).map((folder) => join(folder, "node_modules/.bin")), process.env.PATH];
-  return findProgram(bin ?? cli.program, [caseDir], folders.join(delimiter));
+  return findProgram(bin ?? cli.program, caseDir, folders.join(delimiter));
 }
 
 function ancestors(folder: string): string[] {

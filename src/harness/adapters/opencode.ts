@@ -1,5 +1,5 @@
 import { TABLE } from "../program/options.ts";
-import type { ProgramHarness, Session } from "../program/types.ts";
+import type { ProgramHarness, ProgramContext } from "../program/types.ts";
 import { type Api, API, APIS } from "./apis.ts";
 import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
@@ -79,7 +79,7 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
   );
 }
 
-function read(stdout: string, { runtime }: Session): { answer?: string; error?: string } {
+function read(stdout: string, { runtime }: ProgramContext): { answer?: string; error?: string } {
   const result: { answer?: string; error?: string } = {};
   for (const { type, part, error } of readEvents<OpencodeEvent>(stdout)) {
     if (type === "text") result.answer = part.text;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ProgramHarness, Session } from "../program/types.ts";
+import type { ProgramHarness, ProgramContext } from "../program/types.ts";
 import { type Api, API, APIS } from "./apis.ts";
 import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
 import { readEvents, textMatches } from "./output.ts";
@@ -57,7 +57,7 @@ export function pi(options: PiOptions = {}): ProgramHarness {
 }
 
 /** Pi exits with 0 after a failed model call, and only its events say which tool calls failed. */
-function read(stdout: string, { runtime }: Session): { answer?: string; error?: string } {
+function read(stdout: string, { runtime }: ProgramContext): { answer?: string; error?: string } {
   let last: PiEvent["message"] | undefined;
   for (const { type, toolCallId, isError, message } of readEvents<PiEvent>(stdout)) {
     // On the Responses protocol, Pi's id is the call's and the item's, joined by a bar.

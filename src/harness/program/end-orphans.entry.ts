@@ -1,4 +1,5 @@
 // What the watchdog runs when the process that started a program has died.
 import { endTree } from "./end-tree.ts";
 
-endTree(Number(process.argv[2]), process.argv[3]!);
+const [mark, pid] = process.argv.slice(2) as [string, string?];
+endTree(pid === undefined ? undefined : Number(pid), mark);

@@ -11,15 +11,16 @@ interface ProcessEntry {
 
 /**
  * Kills `root`, which leads a process group, and all that it started. Agents put their tools in groups of their own,
- * so descendants are followed too. On Linux, one whose parent has gone is known by `mark` in its environment.
+ * so descendants are followed too. On Linux, one whose parent has gone is known by `mark` in its environment,
+ * which also serves when `root` is not known.
  */
-export function endTree(root: number, mark: string): void {
+export function endTree(root: number | undefined, mark: string): void {
   if (process.platform === "win32") return void run("taskkill", ["/pid", String(root), "/T", "/F"]);
   const ended = new Set<number>();
   // A process may fork between being listed and being killed.
   for (let before = -1; before < ended.size;) {
     before = ended.size;
-    const processes = process.platform === "linux" ? readProc(root, mark) : readPs();
+    const processes = process.platform === "linux" ? readProc(root ?? 1, mark) : readPs();
     const tree = new Set(processes.filter(({ group, marked }) => group === root || marked).map(({ pid }) => pid));
     for (const member of tree) {
       for (const { pid, parent } of processes) if (parent === member) tree.add(pid);

@@ -1,27 +1,31 @@
 import { asAdapterContext } from "../runtime.ts";
-import type { Program, ProgramHarness, ProgramOptions } from "./types.ts";
+import type { ProgramDriver, ProgramHarness, ProgramOptions } from "./types.ts";
 
-/** What an adapter declares about its program. A user's lists add to these, and a user's other options replace them. */
-export type Declared = Pick<
+/** The harness options that an adapter sets for its program. A user's lists add to them, and other values replace them. */
+export type HarnessDefaults = Pick<
   ProgramHarness,
   "version" | "isToolError" | "isUnknownTool" | "watch" | "volatile" | "dropFields"
 >;
 
-export function programHarness(program: Program, declared: Declared, options: ProgramOptions): ProgramHarness {
+export function programHarness(
+  program: ProgramDriver,
+  defaults: HarnessDefaults,
+  options: ProgramOptions,
+): ProgramHarness {
   return {
     name: options.name ?? program.name,
-    version: options.version ?? declared.version,
-    isToolError: options.isToolError ?? declared.isToolError,
-    isUnknownTool: options.isUnknownTool ?? declared.isUnknownTool,
-    watch: joined(declared.watch, options.watch),
-    volatile: joined(declared.volatile, options.volatile),
-    dropFields: joined(declared.dropFields, options.dropFields),
+    version: options.version ?? defaults.version,
+    isToolError: options.isToolError ?? defaults.isToolError,
+    isUnknownTool: options.isUnknownTool ?? defaults.isUnknownTool,
+    watch: joined(defaults.watch, options.watch),
+    volatile: joined(defaults.volatile, options.volatile),
+    dropFields: joined(defaults.dropFields, options.dropFields),
     optionalCalls: options.optionalCalls,
     ignoreHosts: options.ignoreHosts,
     keepHeaders: options.keepHeaders,
     async run(context) {
-      const { runSession } = await import("./session.ts");
-      return runSession(program, options, asAdapterContext(context));
+      const { runTurns } = await import("./run-turns.ts");
+      return runTurns(program, options, asAdapterContext(context));
     },
   };
 }

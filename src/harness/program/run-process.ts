@@ -1,92 +1,130 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { withNetwork } from "../../network/context.ts";
-import { builtFile } from "../../shared/built-file.ts";
-import { configError, messageOf } from "../../shared/errors.ts";
 import { endTree } from "./end-tree.ts";
-import type { Outcome } from "./types.ts";
+import { startWatchdog, type Watchdog } from "./watchdog.ts";
 
 export interface ProcessSpec {
-  command: string[];
+  /** A list is run directly, and a string by the shell. */
+  command: string | string[];
   cwd: string;
+  /** The whole environment: nothing is inherited. */
   env: NodeJS.ProcessEnv;
-  stdin?: string;
-  signal: AbortSignal;
-  /** Text in `env` that no other run has. */
+  /** A value in `env` that no other run has. It identifies the descendants that have lost their parent. */
   mark: string;
+  /** Adds `node_modules/.bin` of this folder and of those above it to `PATH`. */
+  localDir?: string;
+  /** Without it, the input is closed. */
+  stdin?: string;
+  timeoutSec?: number;
+  /** Of a longer output, only this much of its end is kept. */
+  maxOutputMiB: number;
+  signal?: AbortSignal;
 }
 
-const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
+export interface ProcessResult {
+  /** The system's error code, such as `ENOENT`, when the process never started. */
+  startError?: string;
+  /** Missing when a signal ended the process, or it never started. */
+  exitCode?: number;
+  signal?: string;
+  timedOut: boolean;
+  stdout: CapturedOutput;
+  stderr: CapturedOutput;
+  /** Both streams, interleaved. */
+  all: CapturedOutput;
+}
+
+export interface CapturedOutput {
+  /** Without its final line break. */
+  readonly text: string;
+  /** The start is missing, because the output passed the limit. */
+  cut: boolean;
+}
+
 /** How long to wait for output that a process outside the tree still holds open. */
 const DRAIN_MS = 2000;
-const START_FAULTS: Record<string, string> = {
-  E2BIG: "its arguments are too long. Give a long prompt on stdin, or as a file.",
-  ENOENT: "the interpreter on its #! line is missing, or that line ends in CRLF.",
-};
 const POSIX = process.platform !== "win32";
 
-/** Runs a program to its end. Whatever it started ends with it, also when the run is aborted or this process dies. */
-export async function runProcess(spec: ProcessSpec): Promise<Outcome> {
-  spec.signal.throwIfAborted();
-  const child = await start(spec);
-  const end = (): void => endTree(child.pid!, spec.mark);
-  const watchdog = POSIX ? startWatchdog(child.pid!, spec.mark) : undefined;
-  // A program need not read its input.
-  child.stdin?.on("error", () => {}).end(spec.stdin);
-  const stdout = collect(child.stdout!);
-  const stderr = collect(child.stderr!);
-  const closed = once(child, "close");
-  if (spec.signal.aborted) end();
-  spec.signal.addEventListener("abort", end);
-
-  const [exitCode, signal] = (await once(child, "exit")) as [number | null, string | null];
-  spec.signal.removeEventListener("abort", end);
-  end();
-  watchdog?.stdin?.end("\n");
-  const timer = setTimeout(() => child.stdio.forEach((stream) => stream?.destroy()), DRAIN_MS);
-  await closed;
-  clearTimeout(timer);
-  spec.signal.throwIfAborted();
-  if (stdout.cut) throw new Error(`${spec.command[0]} printed more than the limit of 64 MiB.`);
-  return { exitCode: exitCode ?? undefined, signal: signal ?? undefined, stdout: stdout.text(), stderr: stderr.text() };
-}
-
-async function start({ command: [file, ...args], cwd, env, stdin }: ProcessSpec): Promise<ChildProcess> {
+/**
+ * Runs a process to its end, and then kills all that it started. The same happens on a timeout, on an abort, and when
+ * this process dies. An abort rejects with its reason.
+ */
+export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+  const watchdog = POSIX ? startWatchdog(spec.mark) : undefined;
   try {
-    const input = stdin === undefined ? "ignore" : "pipe";
-    const child = withNetwork(null, () => spawn(file!, args, { cwd, env, detached: POSIX, stdio: [input] }));
-    if (child.pid === undefined) await once(child, "spawn");
-    return child;
-  } catch (error) {
-    const reason = START_FAULTS[(error as NodeJS.ErrnoException).code!] ?? messageOf(error);
-    throw configError(`${file} cannot start: ${reason}`, { cause: error });
+    return await runWatched(spec, watchdog);
+  } finally {
+    watchdog?.dismiss();
   }
 }
 
-/** A shell that waits for a line from this process. If the pipe closes first, as on Ctrl-C, it ends the tree. */
-export function startWatchdog(pid: number, mark: string): ChildProcess {
-  const ender = [process.execPath, builtFile("harness/program/end-orphans"), String(pid), mark];
-  const watchdog = withNetwork(null, () =>
-    spawn("/bin/sh", ["-c", 'read -r _ || exec "$@"', "sh", ...ender], {
-      cwd: "/",
-      env: {},
-      detached: true,
-      stdio: ["pipe", "ignore", "ignore"],
+async function runWatched(spec: ProcessSpec, watchdog: Watchdog | undefined): Promise<ProcessResult> {
+  const { execa } = await import("execa");
+  const { command, cwd, env, mark, localDir, stdin, timeoutSec, maxOutputMiB, signal } = spec;
+  signal?.throwIfAborted();
+  const [file = "", ...args] = [command].flat();
+  const child = withNetwork(null, () =>
+    execa(file, args, {
+      cwd,
+      env,
+      extendEnv: false,
+      shell: typeof command === "string",
+      ...(localDir !== undefined && { preferLocal: true, localDir }),
+      ...(stdin === undefined ? { stdin: "ignore" } : { input: stdin }),
+      detached: POSIX,
+      // At its own limit, execa closes the stream, which breaks a program that only logs a lot.
+      buffer: false,
+      reject: false,
     }),
   );
-  watchdog.on("error", () => {}).stdin?.on("error", () => {});
-  return watchdog;
+  const { pid } = child;
+  if (pid === undefined) {
+    const { code, originalMessage } = await child;
+    const none = { text: "", cut: false };
+    return { startError: code ?? originalMessage, timedOut: false, stdout: none, stderr: none, all: none };
+  }
+
+  watchdog?.watch(pid);
+  const stdout = collect([child.stdout], maxOutputMiB);
+  const stderr = collect([child.stderr], maxOutputMiB);
+  const all = collect([child.stdout, child.stderr], maxOutputMiB);
+  // execa's own timeout and abort kill the root first, after which its children can no longer be traced to it.
+  const kill = (): void => endTree(pid, mark);
+  let timedOut = false;
+  const onTimeout = (): void => {
+    timedOut = true;
+    kill();
+  };
+  let timer = timeoutSec === undefined ? undefined : setTimeout(onTimeout, timeoutSec * 1000);
+  signal?.addEventListener("abort", kill);
+  child.once("exit", () => {
+    signal?.removeEventListener("abort", kill);
+    clearTimeout(timer);
+    kill();
+    timer = setTimeout(() => child.stdio.forEach((stream) => stream?.destroy()), DRAIN_MS);
+  });
+
+  const ended = await child;
+  clearTimeout(timer);
+  signal?.throwIfAborted();
+  return { exitCode: ended.exitCode, signal: ended.signal, timedOut, stdout, stderr, all };
 }
 
-/** Keeps the end of a stream, up to the limit. */
-function collect(stream: Readable): { cut: boolean; text(): string } {
+function collect(streams: Readable[], maxMiB: number): CapturedOutput {
   const chunks: Buffer[] = [];
   let size = 0;
-  const output = { cut: false, text: () => Buffer.concat(chunks).toString() };
-  stream.on("data", (chunk: Buffer) => {
+  const output = {
+    cut: false,
+    get text(): string {
+      return Buffer.concat(chunks)
+        .toString()
+        .replace(/\r?\n$/, "");
+    },
+  };
+  const add = (chunk: Buffer): void => {
     chunks.push(chunk);
-    for (size += chunk.length; size > MAX_OUTPUT_BYTES; output.cut = true) size -= chunks.shift()!.length;
-  });
+    for (size += chunk.length; size > maxMiB * 2 ** 20; output.cut = true) size -= chunks.shift()!.length;
+  };
+  for (const stream of streams) stream.on("data", add);
   return output;
 }

@@ -7,7 +7,7 @@ import { builtFile } from "../../shared/built-file.ts";
 import type { Gateway } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
 import { findProgram } from "./find-program.ts";
-import type { Outcome } from "./types.ts";
+import type { ProcessResult } from "./run-process.ts";
 
 export const SANDBOX_CONFINEMENT = "bubblewrap: writes only to its own folders, network only to the gateway";
 
@@ -16,13 +16,13 @@ const MAX_SOCKET_PATH = 107;
 export interface Sandbox {
   wrap(command: string[]): string[];
   /** Throws if the sandbox could not be made, in which case the program never started. */
-  confirm(outcome: Outcome): void;
+  confirm(result: ProcessResult): void;
   close(): void;
 }
 
 /** The sandbox has no network. The gateway reaches into it through a socket file in `folder`. */
 export async function openSandbox(gateway: Gateway, folder: string, writable: string[]): Promise<Sandbox> {
-  const bwrap = process.platform === "linux" && findProgram("bwrap", [], process.env.PATH);
+  const bwrap = process.platform === "linux" && findProgram("bwrap", folder, process.env.PATH);
   if (!bwrap) {
     throw configError(
       "sandbox: true needs Linux with bubblewrap (bwrap) on PATH, so the program was not run. " +
@@ -50,9 +50,9 @@ export async function openSandbox(gateway: Gateway, folder: string, writable: st
   return {
     wrap: (command) => [bwrap, ...confinement, "--", ...relay, ...command],
     confirm({ exitCode, stderr }) {
-      if (exitCode === 0 || !stderr.startsWith("bwrap:")) return;
+      if (exitCode === 0 || !stderr.text.startsWith("bwrap:")) return;
       throw configError(
-        `sandbox: true cannot be had here, so the program was not run.\n${stderr.trim()}\n` +
+        `sandbox: true cannot be had here, so the program was not run.\n${stderr.text.trim()}\n` +
           "bubblewrap needs user namespaces, which a container or an AppArmor policy may forbid.",
       );
     },

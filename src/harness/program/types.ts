@@ -23,7 +23,7 @@ export interface Provider {
 }
 
 /** One run of a harness: its folders and its gateway, which last for all of its turns. */
-export interface Session {
+export interface ProgramContext {
   workspace: string;
   home: string;
   input: unknown;
@@ -36,7 +36,7 @@ export interface Session {
   write: (path: string, content: unknown) => string;
 }
 
-export interface Turn {
+export interface PromptTurn {
   prompt: string;
   /** Counts from 0. */
   turn: number;
@@ -48,23 +48,15 @@ export interface Launch {
   stdin?: string;
 }
 
-export interface Outcome {
-  /** Missing when a signal ended the program. */
-  exitCode?: number;
-  signal?: string;
-  stdout: string;
-  stderr: string;
-}
-
 /** How to drive one program. */
-export interface Program {
+export interface ProgramDriver {
   name: string;
   providers: Record<string, Provider>;
   /** The program's own sandbox or permission policy, in words. */
   policy?: string;
   /** What to do instead, when the program cannot take more than one turn. */
   oneTurnOnly?: string;
-  launch(session: Session, turn: Turn): Launch;
+  launch(context: ProgramContext, turn: PromptTurn): Launch;
   /** Finds the answer, or the program's own account of its failure, in what it printed. The default is all of stdout. */
-  read?(stdout: string, session: Session): { answer?: string; error?: string };
+  read?(stdout: string, context: ProgramContext): { answer?: string; error?: string };
 }

@@ -9,15 +9,20 @@ import type { HarnessRuntime } from "../runtime.ts";
 import { baseEnvironment, providerVariables } from "./environment.ts";
 import { findProgram } from "./find-program.ts";
 import { resolveProviders } from "./providers.ts";
-import { runProcess } from "./run-process.ts";
+import { type ProcessResult, runProcess } from "./run-process.ts";
 import { openSandbox, type Sandbox, SANDBOX_CONFINEMENT } from "./sandbox.ts";
-import type { Outcome, Program, ProgramOptions, Session } from "./types.ts";
+import type { ProgramDriver, ProgramOptions, ProgramContext } from "./types.ts";
 
+const MAX_OUTPUT_MIB = 64;
 const SHOWN_OUTPUT = 4000;
+const START_FAULTS: Record<string, string> = {
+  E2BIG: "its arguments are too long. Give a long prompt on stdin, or as a file.",
+  ENOENT: "the interpreter on its #! line is missing, or that line ends in CRLF.",
+};
 
 /** Runs a program once for each turn of the prompt, behind a gateway of its own, and returns its last answer. */
-export async function runSession(
-  program: Program,
+export async function runTurns(
+  program: ProgramDriver,
   options: ProgramOptions,
   { prompt, input, workspace, signal, runtime }: AdapterContext<unknown, string | string[]>,
 ): Promise<string | undefined> {
@@ -37,7 +42,7 @@ export async function runSession(
     const confinement = [sandbox && SANDBOX_CONFINEMENT, program.policy].filter(Boolean).join("; ");
     runtime.report({ confinement: confinement || "none" });
 
-    const session: Session = {
+    const context: ProgramContext = {
       workspace,
       home,
       input,
@@ -48,7 +53,7 @@ export async function runSession(
     };
     let answer: string | undefined;
     for (const [turn, text] of prompts.entries()) {
-      const launch = program.launch(session, { prompt: text, turn });
+      const launch = program.launch(context, { prompt: text, turn });
       const env: NodeJS.ProcessEnv = {
         ...baseEnvironment(home, temp),
         PWD: workspace,
@@ -59,14 +64,23 @@ export async function runSession(
         ...proxyVariables(gateway, sandbox && ["localhost"]),
       };
       const [file, ...args] = launch.command as [string, ...string[]];
-      const found = findProgram(file, [workspace], env.PATH);
+      const found = findProgram(file, workspace, env.PATH);
       if (!found) throw configError(`${program.name} cannot start: "${file}" is not an executable file or on PATH.`);
       const command = sandbox?.wrap([found, ...args]) ?? [found, ...args];
-      const outcome = await runProcess({ command, cwd: workspace, env, stdin: launch.stdin, signal, mark: home });
-      sandbox?.confirm(outcome);
+      const result = await runProcess({
+        command,
+        cwd: workspace,
+        env,
+        stdin: launch.stdin,
+        signal,
+        mark: home,
+        maxOutputMiB: MAX_OUTPUT_MIB,
+      });
+      checkRan(found, result);
+      sandbox?.confirm(result);
 
-      const read = program.read?.(outcome.stdout, session) ?? { answer: outcome.stdout.trim() || undefined };
-      if (outcome.exitCode !== 0 || read.error) throw failure(program.name, outcome, read.error, gateway);
+      const read = program.read?.(result.stdout.text, context) ?? { answer: result.stdout.text.trim() || undefined };
+      if (result.exitCode !== 0 || read.error) throw failure(program.name, result, read.error, gateway);
       answer = read.answer;
     }
     return answer;
@@ -76,7 +90,7 @@ export async function runSession(
   }
 }
 
-/** A case may run its harness many times. Each run has the next number, so its paths are the same in a replay. */
+/** Makes the home and temp folders. They are numbered, so that each run within a case has the same paths in a replay. */
 function makeFolders(runtime: HarnessRuntime): { folder: string; home: string; temp: string } {
   const parent = runtime.folder("programs");
   const folder = join(parent, String(readdirSync(parent).length + 1));
@@ -92,11 +106,17 @@ function writeConfig(path: string, content: unknown): string {
   return path;
 }
 
-function failure(name: string, outcome: Outcome, reported: string | undefined, gateway: Gateway): Error {
-  const ending = outcome.signal ? `was ended by ${outcome.signal}` : `exited with code ${outcome.exitCode}`;
-  const output = stripVTControlCharacters(reported ?? (outcome.stderr.trim() || outcome.stdout.trim()));
+/** Throws if the program never started, or if its output is not whole. */
+function checkRan(file: string, { startError, stdout }: ProcessResult): void {
+  if (startError) throw configError(`${file} cannot start: ${START_FAULTS[startError] ?? startError}`);
+  if (stdout.cut) throw new Error(`${file} printed more than the limit of ${MAX_OUTPUT_MIB} MiB.`);
+}
+
+function failure(name: string, result: ProcessResult, reported: string | undefined, gateway: Gateway): Error {
+  const ending = result.signal ? `was ended by ${result.signal}` : `exited with code ${result.exitCode}`;
+  const output = stripVTControlCharacters(reported ?? (result.stderr.text.trim() || result.stdout.text.trim()));
   const lines = [
-    `${name} ${outcome.exitCode === 0 ? "failed" : ending}${output ? ":" : " and printed nothing."}`,
+    `${name} ${result.exitCode === 0 ? "failed" : ending}${output ? ":" : " and printed nothing."}`,
     // A cut inside a line could leave part of a secret, which the redactor would not know.
     output.length > SHOWN_OUTPUT ? output.slice(-SHOWN_OUTPUT).replace(/^\S*/, "…") : output,
     gateway.unauthorized > 0 &&
