@@ -7,7 +7,7 @@ import { copyTree } from "../shared/copy-tree.ts";
 import { configError } from "../shared/errors.ts";
 import { shellWord } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./conclude.ts";
+import type { VerifyOptions } from "./run-verification.ts";
 import { excerpt } from "./excerpt.ts";
 import { type HiddenFiles, hiddenSources, layHiddenFiles } from "./hidden-files.ts";
 import { checkOptions, functionSchema, verifyOptionsSchema } from "./options.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./conclude.ts";
+import type { VerifyOptions } from "./run-verification.ts";
 import { consult } from "./consult.ts";
 import type { Judge } from "./judge-types.ts";
 import { checkOptions, judgeSchema, verifyOptionsSchema } from "./options.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./conclude.ts";
+import type { VerifyOptions } from "./run-verification.ts";
 import { checkOptions, functionSchema, verifyOptionsSchema } from "./options.ts";
 import { findingOf, type Judgement } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";

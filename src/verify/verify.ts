@@ -2,7 +2,7 @@ import type { AnyHarness } from "../harness/types.ts";
 import { isObject } from "../shared/json.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { CompiledOptions } from "./compiled.ts";
-import { conclude, type VerifyOptions } from "./conclude.ts";
+import { runVerification, type VerifyOptions } from "./run-verification.ts";
 import type { ExternalOptions } from "./external.ts";
 import type { Judge } from "./judge-types.ts";
 import type { ModelSelfOptions } from "./model-self.ts";
@@ -31,7 +31,7 @@ export const verify = {
     more?: Omit<CompiledOptions, "command">,
   ): Promise<Verdict> {
     const options = optionsOf<CompiledOptions>("command", command, more);
-    return conclude(trajectory, options, async () =>
+    return runVerification(trajectory, options, async () =>
       (await import("./compiled.ts")).compiledVerdict(trajectory, options),
     );
   },
@@ -44,7 +44,7 @@ export const verify = {
     more?: Omit<ExternalOptions, "judge">,
   ): Promise<Verdict> {
     const options = optionsOf<ExternalOptions>("judge", judge, more);
-    return conclude(trajectory, options, async () =>
+    return runVerification(trajectory, options, async () =>
       (await import("./external.ts")).externalVerdict(trajectory, options),
     );
   },
@@ -57,7 +57,9 @@ export const verify = {
     more?: VerifyOptions & { quorum?: number; showClaims?: boolean },
   ): Promise<VoteVerdict> {
     const options = optionsOf<VoteOptions>("judges", judges, more);
-    return conclude(trajectory, options, async () => (await import("./vote.ts")).voteVerdict(trajectory, options));
+    return runVerification(trajectory, options, async () =>
+      (await import("./vote.ts")).voteVerdict(trajectory, options),
+    );
   },
 
   /** Takes the agent's own word. This is the weakest evidence, and reports say so. */
@@ -68,7 +70,7 @@ export const verify = {
     more?: VerifyOptions,
   ): Promise<Verdict> {
     const options = optionsOf<ModelSelfOptions>("success", success, more);
-    return conclude(trajectory, options, async () =>
+    return runVerification(trajectory, options, async () =>
       (await import("./model-self.ts")).modelSelfVerdict(trajectory, options),
     );
   },

@@ -4,7 +4,7 @@ import { configError } from "../shared/errors.ts";
 import { canonicalJson } from "../shared/json.ts";
 import { shorten } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./conclude.ts";
+import type { VerifyOptions } from "./run-verification.ts";
 import { consult } from "./consult.ts";
 import type { Judge } from "./judge-types.ts";
 import { checkOptions, judgeSchema, verifyOptionsSchema } from "./options.ts";

@@ -14,7 +14,7 @@ export interface VerifyOptions {
 const SOURCES = new URL("..", import.meta.url).pathname;
 
 /** Reaches a verdict, adds it to the trajectory's case, and rejects unless it is a pass. */
-export function conclude<V extends Verdict>(
+export function runVerification<V extends Verdict>(
   trajectory: Trajectory,
   options: VerifyOptions,
   decide: () => Promise<V>,
