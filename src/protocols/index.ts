@@ -3,11 +3,12 @@ import { anthropicMessages } from "./anthropic-messages/index.ts";
 import { gemini } from "./gemini/index.ts";
 import { openaiChat } from "./openai-chat/index.ts";
 import { openaiResponses } from "./openai-responses/index.ts";
-import type { ModelRequest, Protocol, ProtocolName, RequestHead, Turn } from "./types.ts";
+import type { ModelRequest, Protocol, RequestHead, Turn } from "./types.ts";
 
 export { parseEvents } from "./events.ts";
 export { looksLikeModelCall } from "./unknown-protocols.ts";
 
+/** The first protocol that matches a request reads it. To add one, give it a folder beside these and list it here. */
 const PROTOCOLS = [openaiChat, openaiResponses, anthropicMessages, gemini];
 
 /** The protocol of a model call. Any other request has none. */
@@ -20,8 +21,8 @@ export function fitsProtocol(protocol: Protocol, body: Json | undefined): boolea
   return isObject(body) && (body[protocol.historyKey] ?? body.model ?? body.prompt) !== undefined;
 }
 
-export function protocolNamed(name: ProtocolName): Protocol {
-  return PROTOCOLS.find((protocol) => protocol.name === name)!;
+export function protocolNamed(name: string): Protocol | undefined {
+  return PROTOCOLS.find((protocol) => protocol.name === name);
 }
 
 /** The request as a stand-in sees it. Its history is read only if the stand-in asks for it. */

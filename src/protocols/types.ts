@@ -1,8 +1,6 @@
 import type { Json, JsonObject } from "../shared/json.ts";
 import type { Usage } from "../trajectory/types.ts";
 
-export type ProtocolName = "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini";
-
 export interface ModelToolCall {
   /** Empty when the provider gave none. */
   id: string;
@@ -75,7 +73,8 @@ export interface Delta {
 
 /** One provider wire format. No member throws on JSON of an unexpected shape. */
 export interface Protocol {
-  name: ProtocolName;
+  /** Cassettes store it, so it never changes. */
+  name: string;
   /** The member of the request body that holds the history. */
   historyKey: string;
   /** Whether a request asks a model for a reply, or polls for one, going by its method and path. */

@@ -2,7 +2,6 @@ import { statSync } from "node:fs";
 import { en } from "zod/locales";
 import * as z from "zod/mini";
 import { protocolNamed } from "../../protocols/index.ts";
-import type { ProtocolName } from "../../protocols/types.ts";
 import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
 import { jsonFault, readText } from "../../shared/files.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
@@ -93,7 +92,7 @@ function exchangeOf(stored: StoredExchange, earlier: Exchange[], channels: reado
   if (call.number !== index) throw new Error(`exchange ${index} is missing or out of order`);
   const channel = channels.find(({ name }) => name === call.channel);
   if (!channel) throw new Error(`exchange ${index} has the unknown channel "${call.channel}"`);
-  const protocol = call.protocol === undefined ? undefined : protocolNamed(call.protocol as ProtocolName);
+  const protocol = call.protocol === undefined ? undefined : protocolNamed(call.protocol as string);
   if (call.protocol && !protocol) throw new Error(`exchange ${index} has the unknown protocol "${call.protocol}"`);
 
   const fields = checked(channel.schema.request, stored.request, ["exchanges", index, "request"]) as JsonObject;

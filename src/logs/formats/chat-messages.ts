@@ -1,5 +1,5 @@
 import { asObject, asObjects, asText } from "../../protocols/fields.ts";
-import { protocolNamed } from "../../protocols/index.ts";
+import { openaiChat } from "../../protocols/openai-chat/index.ts";
 import type { Json } from "../../shared/json.ts";
 import { Conversation } from "../conversation.ts";
 import type { LogFile } from "../log-file.ts";
@@ -16,7 +16,7 @@ export function readChatMessages(messages: Json[], model: string, file: LogFile)
     if (asObjects(message.content).some((part) => /^tool[-_]/.test(asText(part.type))) || "parts" in message) {
       throw refuse("is in another provider's form");
     }
-    const [turn] = protocolNamed("openai-chat").readItem({ ...message, role: asText(message.role).toLowerCase() });
+    const [turn] = openaiChat.readItem({ ...message, role: asText(message.role).toLowerCase() });
     if (!turn) throw refuse(message.role === undefined ? "has no role" : `has the role "${asText(message.role)}"`);
 
     if (turn.role === "user") conversation.addUserTurn(turn.text);
