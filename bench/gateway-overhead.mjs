@@ -7,7 +7,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bin } from "../test/harnesses/clis.mjs";
+import { bin } from "../test/agent-clis/clis.mjs";
 import { internals } from "./support/internals.mjs";
 
 const { baseEnvironment, commandHarness, findProtocol, runTrial, pi, settingsOf } = internals;
@@ -16,7 +16,7 @@ const LIMIT_MS = 50;
 const ROUNDS = 31;
 const CALLS = 10;
 const real = process.argv.includes("--pi");
-if (real) (await import("../test/harnesses/isolate.ts")).isolate();
+if (real) (await import("../test/agent-clis/isolate.ts")).isolate();
 
 const STAND_IN = `
   const { request } = require("node:http");

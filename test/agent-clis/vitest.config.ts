@@ -6,7 +6,7 @@ isolate();
 export default defineConfig({
   test: {
     name: "harnesses",
-    include: ["test/harnesses/*.test.ts"],
+    include: ["test/agent-clis/*.test.ts"],
     testTimeout: 400_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
