@@ -11,6 +11,7 @@ import { rewriteReply } from "../../src/network/channels/http/rewrite-reply.ts";
 import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
 import { withoutTimings } from "../../src/cassette/volatile/timing-lines.ts";
 import { Comparison, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { fieldDropper } from "../../src/cassette/match/drop-fields.ts";
 import { NO_RULES } from "../../src/cassette/match/call-rules.ts";
 import { httpChannel } from "../../src/network/channels/http/index.ts";
 import { Secrets } from "../../src/secrets/secrets.ts";
@@ -152,4 +153,18 @@ test.for([
 ])("a test runner's timings are left out: %s", ([first, second]) => {
   expect(withoutTimings(first)).toBe(withoutTimings(second));
   expect(withoutTimings(first.replace(/adds|2 tests|2 passed|Sum/, "3 passed"))).not.toBe(withoutTimings(second));
+});
+
+test("dropping fields leaves the body as it was, and removes just those", () => {
+  const entry = fc.record({ id: fc.nat(), text: fc.string() }, { requiredKeys: ["text"] });
+  fc.assert(
+    fc.property(fc.array(entry), (input) => {
+      const body = { model: "m", metadata: { user: 1, team: 2 }, input };
+      const before = JSON.stringify(body);
+      const drop = fieldDropper(["model", "metadata.user", "input[*].id", "missing.field"]);
+      expect(drop(body)).toEqual({ model: "m", metadata: { team: 2 }, input: input.map(({ text }) => ({ text })) });
+      expect(JSON.stringify(body)).toBe(before);
+      expect(drop({ ...body, input: [...input] }).input[0]).toBe(drop(body).input[0]);
+    }),
+  );
 });
