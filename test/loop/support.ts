@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runLoop } from "../../src/loop/run-loop.ts";
 import { loopSettings } from "../../src/loop/settings.ts";
+import { Secrets } from "../../src/secrets/secrets.ts";
 import { tempFolder } from "../support/project.ts";
 import { folderWith, writeFiles } from "../verify/support.ts";
 
@@ -48,6 +49,7 @@ export function createBench(files = {}, caseFiles = {}) {
       lastText: () => "",
       tokensUsed: () => calls.length * 10,
       guardModelCalls() {},
+      secrets: new Secrets(),
       report: (added) => Object.assign(facts, added),
     };
     const agent = (name, work) => ((role = name), work());
