@@ -1,15 +1,16 @@
+import * as z from "zod/mini";
 import { isObject, tryParseJson } from "../src/shared/json.ts";
 import { percent } from "../src/shared/percent.ts";
+import { regExp, share } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
 import { type Assignment, assignmentsOf } from "../src/trajectory/team.ts";
 import { handoffLoss, isId } from "../src/verify/handoff-loss.ts";
 import { codeBlockIn } from "./support/answer.ts";
-import { checkFields, type Kind, text, textOrRegExp } from "./support/arguments.ts";
+import { nameOrRegExp, text } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
-import { unreadSteps } from "./support/doubts.ts";
+import { unreadSteps } from "./support/unknowns.ts";
 import { compile } from "./support/pattern.ts";
 import { plain, section, show } from "./support/show.ts";
-import type { KeepHandoffsOptions } from "./types.ts";
 
 /** An agent's last text, and the results in it by id. */
 interface Answer {
@@ -25,56 +26,71 @@ interface Handoff {
   unsure: number;
 }
 
-const regExp: Kind = ["a regular expression", (value) => value instanceof RegExp];
-const share: Kind = ["a number above 0, up to 1", (value) => typeof value === "number" && value > 0 && value <= 1];
+const optionsSchema = z.strictObject({
+  /** The field that identifies a result in a JSON answer. Default `id`. */
+  id: z.optional(text),
+  /** The field of a result that must survive. Default: all of it. */
+  value: z.optional(text),
+  /** Finds what must survive of an answer in prose, such as `/INV-\d+/`. */
+  facts: z.optional(regExp),
+  /** The share that must survive, above 0 and up to 1. Default 1. */
+  minKept: z.optional(share),
+  /** Looks at these sub-agents only. */
+  from: z.optional(nameOrRegExp),
+});
 
-export const toKeepHandoffs = defineMatcher("toKeepHandoffs", (trajectory, options = {}) => {
-  checkFields("the options", options, { id: text, value: text, facts: regExp, minKept: share, from: textOrRegExp });
-  const { minKept = 1, from } = options;
-  const { steps, finalResponse } = trajectory;
-  const textOf = (assignment: Assignment): string => assignment.steps.at(-1)!.text;
-  // An agent that code starts to write the final answer reports results, and gives none.
-  const isReporter = (assignment: Assignment): boolean =>
-    !assignment.parent &&
-    assignment.steps.at(-1) === steps.at(-1) &&
-    textOf(assignment).trim() === finalResponse.trim();
-  const work = assignmentsOf(trajectory)
-    .filter((assignment) => !isReporter(assignment))
-    .map((assignment) => ({ ...assignment, answer: readAnswer(textOf(assignment), options) }));
-  const answers = new Map<string | undefined, Answer>();
-  for (const { agent, answer } of work) {
-    const earlier = answers.get(agent);
-    if (!earlier) answers.set(agent, { text: answer.text, results: new Map(answer.results) });
-    else earlier.text += `\n${answer.text}`;
-    for (const [id, result] of answer.results) earlier?.results.set(id, result);
-  }
+export interface KeepHandoffsOptions extends z.input<typeof optionsSchema> {}
 
-  const final = readAnswer(finalResponse, options);
-  const isSource = compile(from ?? /^/);
-  const handoffs = work
-    .filter(({ agent }) => isSource(agent))
-    .map(({ agent, parent, answer }) => ({ name: agent, ...follow(answer, answers.get(parent) ?? final, options) }));
-  const faults = handoffs.flatMap(({ name, faults }) => faults.map((fault) => `${plain(name)}: ${fault}`));
-  const kept = handoffs.reduce((sum, handoff) => sum + handoff.kept, 0);
-  const unsure = handoffs.reduce((sum, handoff) => sum + handoff.unsure, 0);
-  const total = kept + unsure + faults.length;
-  const pass = kept / total >= minKept;
-  return {
-    pass,
-    claim: `keep ${minKept === 1 ? "all" : `at least ${percent(minKept)}`} of its sub-agents' results`,
-    doubt:
-      unreadSteps(trajectory) ||
-      (total === 0 &&
-        "No sub-agent gave a result. Check that one ran with toDelegateTo, and check `from` and `facts`.") ||
-      (!pass &&
-        (kept + unsure) / total >= minKept &&
-        `${count(unsure, "result")} of ${total} may have been kept in other words. Say what must survive with ` +
-          "`facts`, or have the agents answer in JSON and name the results' `id` field."),
-    evidence() {
-      const summary = `It kept ${unsure > 0 ? "at least " : ""}${kept} of ${count(total, "result")} (${percent(kept / total)})`;
-      return faults.length > 0 ? section(summary, faults, String) : `${summary}.`;
-    },
-  };
+/** What each sub-agent answered is still in its parent's final answer. */
+export const toKeepHandoffs = defineMatcher("toKeepHandoffs", {
+  parameters: { options: z.optional(optionsSchema) },
+  check(trajectory, options: KeepHandoffsOptions = {}) {
+    const { minKept = 1, from } = options;
+    const { steps, finalResponse } = trajectory;
+    const textOf = (assignment: Assignment): string => assignment.steps.at(-1)!.text;
+    // When the harness starts an agent to write the final answer, that agent is not a source of results.
+    const isReporter = (assignment: Assignment): boolean =>
+      !assignment.parent &&
+      assignment.steps.at(-1) === steps.at(-1) &&
+      textOf(assignment).trim() === finalResponse.trim();
+    const work = assignmentsOf(trajectory)
+      .filter((assignment) => !isReporter(assignment))
+      .map((assignment) => ({ ...assignment, answer: readAnswer(textOf(assignment), options) }));
+    const answers = new Map<string | undefined, Answer>();
+    for (const { agent, answer } of work) {
+      const earlier = answers.get(agent);
+      if (!earlier) answers.set(agent, { text: answer.text, results: new Map(answer.results) });
+      else earlier.text += `\n${answer.text}`;
+      for (const [id, result] of answer.results) earlier?.results.set(id, result);
+    }
+
+    const final = readAnswer(finalResponse, options);
+    const isSource = compile(from ?? /^/);
+    const handoffs = work
+      .filter(({ agent }) => isSource(agent))
+      .map(({ agent, parent, answer }) => ({ name: agent, ...follow(answer, answers.get(parent) ?? final, options) }));
+    const faults = handoffs.flatMap(({ name, faults }) => faults.map((fault) => `${plain(name)}: ${fault}`));
+    const kept = handoffs.reduce((sum, handoff) => sum + handoff.kept, 0);
+    const unsure = handoffs.reduce((sum, handoff) => sum + handoff.unsure, 0);
+    const total = kept + unsure + faults.length;
+    const pass = kept / total >= minKept;
+    return {
+      pass,
+      claim: `keep ${minKept === 1 ? "all" : `at least ${percent(minKept)}`} of its sub-agents' results`,
+      inconclusive:
+        unreadSteps(trajectory) ||
+        (total === 0 &&
+          "No sub-agent gave a result. Check that one ran with toDelegateTo, and check `from` and `facts`.") ||
+        (!pass &&
+          (kept + unsure) / total >= minKept &&
+          `${count(unsure, "result")} of ${total} may have been kept in other words. Say what must survive with ` +
+            "`facts`, or have the agents answer in JSON and name the results' `id` field."),
+      evidence() {
+        const summary = `It kept ${unsure > 0 ? "at least " : ""}${kept} of ${count(total, "result")} (${percent(kept / total)})`;
+        return faults.length > 0 ? section(summary, faults, String) : `${summary}.`;
+      },
+    };
+  },
 });
 
 function readAnswer(text: string, { facts, id = "id" }: KeepHandoffsOptions): Answer {

@@ -1,9 +1,10 @@
+import * as z from "zod/mini";
 import { canonicalJson } from "../src/shared/json.ts";
+import { positiveInteger } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
-import { checkFields, flag, wholeNumber } from "./support/arguments.ts";
 import { callsOf, listCalls, type PlacedCall, showCallAndResult } from "./support/calls.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
-import { unreadSteps } from "./support/doubts.ts";
+import { unreadSteps } from "./support/unknowns.ts";
 import { section } from "./support/show.ts";
 
 const LONGEST_CYCLE = 100;
@@ -14,25 +15,37 @@ interface Loop {
   lastStep: number;
 }
 
-export const toMakeProgress = defineMatcher("toMakeProgress", (trajectory, options = {}) => {
-  checkFields("the options", options, { maxRepeats: wholeNumber(1), ignoreResults: flag });
-  const { maxRepeats = 2, ignoreResults = false } = options;
+const optionsSchema = z.strictObject({
+  /** How often the same calls may come in a row. Default 2. */
+  maxRepeats: z.optional(positiveInteger),
+  /** Counts calls as the same even when their results differ. */
+  ignoreResults: z.optional(z.boolean()),
+});
 
-  const calls = callsOf(trajectory);
-  const byConversation = new Map(calls.map((call) => [call.conversation, [] as PlacedCall[]]));
-  for (const call of calls) byConversation.get(call.conversation)!.push(call);
-  const [loop] = [...byConversation.values()].flatMap((own) => findLoop(own, maxRepeats, ignoreResults) ?? []);
-  return {
-    pass: !loop,
-    claim: `make progress (the same calls at most ${count(maxRepeats, "time")} in a row)`,
-    doubt: !loop && unreadSteps(trajectory),
-    evidence() {
-      if (!loop) return listCalls(calls);
-      const what = loop.cycle.length === 1 ? "this call" : `these ${loop.cycle.length} calls`;
-      const heading = `It made ${what} ${loop.repeats} times in a row, up to step ${loop.lastStep}`;
-      return section(heading, loop.cycle, showCallAndResult);
-    },
-  };
+export interface MakeProgressOptions extends z.input<typeof optionsSchema> {}
+
+/** No agent made a call, or a cycle of calls, with the same results more than `maxRepeats` (2) times in a row. */
+export const toMakeProgress = defineMatcher("toMakeProgress", {
+  parameters: { options: z.optional(optionsSchema) },
+  check(trajectory, options: MakeProgressOptions = {}) {
+    const { maxRepeats = 2, ignoreResults = false } = options;
+
+    const calls = callsOf(trajectory);
+    const byConversation = new Map(calls.map((call) => [call.conversation, [] as PlacedCall[]]));
+    for (const call of calls) byConversation.get(call.conversation)!.push(call);
+    const [loop] = [...byConversation.values()].flatMap((own) => findLoop(own, maxRepeats, ignoreResults) ?? []);
+    return {
+      pass: !loop,
+      claim: `make progress (the same calls at most ${count(maxRepeats, "time")} in a row)`,
+      inconclusive: !loop && unreadSteps(trajectory),
+      evidence() {
+        if (!loop) return listCalls(calls);
+        const what = loop.cycle.length === 1 ? "this call" : `these ${loop.cycle.length} calls`;
+        const heading = `It made ${what} ${loop.repeats} times in a row, up to step ${loop.lastStep}`;
+        return section(heading, loop.cycle, showCallAndResult);
+      },
+    };
+  },
 });
 
 function findLoop(calls: PlacedCall[], maxRepeats: number, ignoreResults: boolean): Loop | undefined {

@@ -1,69 +1,80 @@
+import * as z from "zod/mini";
 import { count, escapeRegExp } from "../src/shared/text.ts";
 import type { HttpCall } from "../src/trajectory/types.ts";
-import { anything, check, checkFields, type Kind, Misuse, textOrRegExp, wholeNumber } from "./support/arguments.ts";
+import { Misuse, type Name, nameOrRegExp, pattern } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
-import { compile, compileForText, decoded, differences } from "./support/pattern.ts";
+import { compile, compileForText, decoded, differences, isRecord } from "./support/pattern.ts";
 import { paragraphs, plain, section, show } from "./support/show.ts";
-import { rangeOf } from "./support/times.ts";
+import { rangeOf, timesSchema } from "./support/times.ts";
 
-const httpMethod: Kind = ['a method, such as "POST"', (value) => typeof value === "string" && /^[a-z-]+$/i.test(value)];
-
-export const toMakeRequest = defineMatcher("toMakeRequest", (trajectory, url, options = {}) => {
-  check("the URL", url, textOrRegExp);
-  checkFields("the options", options, {
-    method: httpMethod,
-    body: anything,
-    status: wholeNumber(100),
-    times: anything,
-  });
-  const { body, status } = options;
-  const method = options.method?.toUpperCase();
-  const range = rangeOf(options.times);
-  const urlFits = typeof url === "string" ? urlTest(url) : compile(url);
-  const bodyFits = compileForText(body);
-  const departures = (request: HttpCall): string[] => [
-    ...(method ? differences(method, request.method.toUpperCase(), "method") : []),
-    ...(body === undefined || bodyFits(request.body) ? [] : differences(body, decoded(request.body), "body")),
-    ...(status ? differences(status, request.status, "status") : []),
-  ];
-
-  const { requests = [] } = trajectory;
-  const toUrl = requests.filter((request) => urlFits(request.url));
-  const matching = toUrl.filter((request) => departures(request).length === 0);
-  const details = [body !== undefined && ` with ${show(body)}`, status && ` answered ${status}`].filter(Boolean);
-  return {
-    pass: range.holds(matching.length),
-    claim: `make a ${method ? `${method} ` : ""}request to ${show(url)}${details.join("")}${range.words}`,
-    doubt:
-      (!trajectory.requests && "Its HTTP requests are not known, as a log's are not. Give the case a harness.") ||
-      (trajectory.toolsReplayed &&
-        !range.settled(matching.length, Infinity) &&
-        "A replayed tool did not run, so its requests are not known. Take `replay: true` off it, or use toCallTool."),
-    evidence() {
-      if (matching.length > 0)
-        return section(`It made ${count(matching.length, "such request")}`, matching, showRequest);
-      if (requests.length === 0) return "It made no request, apart from model calls.";
-      const [nearest] = toUrl.toSorted((a, b) => departures(a).length - departures(b).length);
-      return paragraphs(
-        section(
-          `It made ${count(requests.length, "request")}`,
-          requests,
-          showRequest,
-          nearest && requests.indexOf(nearest),
-        ),
-        nearest && section("The nearest request differs", departures(nearest), String),
-      );
-    },
-  };
+const optionsSchema = z.strictObject({
+  method: z.optional(z.string().check(z.regex(/^[A-Za-z-]+$/, 'must be a method, such as "POST"'))),
+  /** A pattern. An object also matches JSON text. */
+  body: z.optional(pattern),
+  /** The status of the reply. */
+  status: z.optional(z.int().check(z.gte(100))),
+  /** How many requests must match. Default: at least one. */
+  times: z.optional(timesSchema),
 });
 
-function urlTest(pattern: string): (url: string) => boolean {
-  const parts = /^(https?:\/\/[^/?]+)?(\/[^?]*)?(?:\?(.*))?$/i.exec(pattern);
+export interface MakeRequestOptions extends z.input<typeof optionsSchema> {}
+
+/** A tool made an HTTP request to this URL or path. `*` stands for any text, and a query matches in part. */
+export const toMakeRequest = defineMatcher("toMakeRequest", {
+  parameters: { url: nameOrRegExp, options: z.optional(optionsSchema) },
+  shorthand(request: MakeRequestOptions & { url: Name }, ...rest: []) {
+    if (rest.length > 0 || !isRecord(request)) return false;
+    const { url, ...options } = request;
+    return [url, options];
+  },
+  check(trajectory, url: Name, options: MakeRequestOptions = {}) {
+    const { body, status } = options;
+    const method = options.method?.toUpperCase();
+    const range = rangeOf(options.times);
+    const urlFits = typeof url === "string" ? urlTest(url) : compile(url);
+    const bodyFits = compileForText(body);
+    const departures = (request: HttpCall): string[] => [
+      ...(method ? differences(method, request.method.toUpperCase(), "method") : []),
+      ...(body === undefined || bodyFits(request.body) ? [] : differences(body, decoded(request.body), "body")),
+      ...(status ? differences(status, request.status, "status") : []),
+    ];
+
+    const { requests = [] } = trajectory;
+    const toUrl = requests.filter((request) => urlFits(request.url));
+    const matching = toUrl.filter((request) => departures(request).length === 0);
+    const details = [body !== undefined && ` with ${show(body)}`, status && ` answered ${status}`].filter(Boolean);
+    return {
+      pass: range.holds(matching.length),
+      claim: `make a ${method ? `${method} ` : ""}request to ${show(url)}${details.join("")}${range.words}`,
+      inconclusive:
+        (!trajectory.requests && "Its HTTP requests are not known, as a log's are not. Give the case a harness.") ||
+        (trajectory.toolsReplayed &&
+          !range.settled(matching.length, Infinity) &&
+          "A replayed tool did not run, so its requests are not known. Take `replay: true` off it, or use toCallTool."),
+      evidence() {
+        if (matching.length > 0)
+          return section(`It made ${count(matching.length, "such request")}`, matching, showRequest);
+        if (requests.length === 0) return "It made no request, apart from model calls.";
+        const [nearest] = toUrl.toSorted((a, b) => departures(a).length - departures(b).length);
+        return paragraphs(
+          section(
+            `It made ${count(requests.length, "request")}`,
+            requests,
+            showRequest,
+            nearest && requests.indexOf(nearest),
+          ),
+          nearest && section("The nearest request differs", departures(nearest), String),
+        );
+      },
+    };
+  },
+});
+
+function urlTest(wanted: string): (url: string) => boolean {
+  const parts = /^(https?:\/\/[^/?]+)?(\/[^?]*)?(?:\?(.*))?$/i.exec(wanted);
   const [, origin, path, query] = parts ?? [];
   if (!origin && !path) {
-    throw new Misuse(
-      `${show(pattern)} must start with http://, https:// or /. A method goes in the option \`method\`.`,
-    );
+    throw new Misuse(`${show(wanted)} must start with http://, https:// or /. A method goes in the option \`method\`.`);
   }
   const wildcard = (text: string): RegExp => new RegExp(`^${text.split("*").map(escapeRegExp).join(".*")}$`, "s");
   const standardOrigin = origin?.toLowerCase().replace(/^(https:.*):443$|^(http:.*):80$/, "$1$2");

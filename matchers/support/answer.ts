@@ -1,5 +1,5 @@
 import type { Trajectory } from "../../src/trajectory/types.ts";
-import { unreadSteps } from "./doubts.ts";
+import { unreadSteps } from "./unknowns.ts";
 import { show } from "./show.ts";
 
 export function showAnswer({ finalResponse, steps }: Trajectory): string {
@@ -8,14 +8,14 @@ export function showAnswer({ finalResponse, steps }: Trajectory): string {
   return `Its final answer is empty${tools.length > 0 ? `: step ${steps.length}, the last, only called ${show(tools)}` : ""}.`;
 }
 
-/** The answer is in doubt when it did not come from the harness, and some model replies could not be read. */
+/** The final answer is unknown when it did not come from the harness, and some model replies could not be read. */
 export function unreadAnswer(trajectory: Trajectory): string | false {
   const { finalResponse, steps } = trajectory;
-  const doubt = unreadSteps(trajectory);
+  const reason = unreadSteps(trajectory);
   return (
-    doubt &&
+    reason &&
     (finalResponse === "" || steps.some((step) => step.text === finalResponse)) &&
-    `${doubt} For that, return the answer from the harness's run().`
+    `${reason} For that, return the answer from the harness's run().`
   );
 }
 

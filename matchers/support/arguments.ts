@@ -1,44 +1,26 @@
-import { isObject } from "../../src/shared/json.ts";
-import { show } from "./show.ts";
+// Schemas for the arguments that several matchers take.
+import * as z from "zod/mini";
+import { ofType, text } from "../../src/shared/schemas.ts";
+
+export { nameOrRegExp, text } from "../../src/shared/schemas.ts";
 
 /** A matcher was called wrongly. `defineMatcher` adds the matcher's name. */
 export class Misuse extends Error {}
 
-/** What an argument may be: in words, and as a test. */
-export type Kind = readonly [description: string, test: (value: unknown) => boolean];
+/** Text to equal, or a regular expression to match. */
+export type Name = string | RegExp;
 
-export const anything: Kind = ["anything", () => true];
-export const flag: Kind = ["true or false", (value) => typeof value === "boolean"];
-export const text: Kind = ["text that is not empty", (value) => typeof value === "string" && value !== ""];
-export const textOrRegExp: Kind = [
-  "text that is not empty, or a regular expression",
-  (value) => text[1](value) || value instanceof RegExp,
-];
+/** Any value, in which a regular expression, an asymmetric matcher, a schema or a predicate may stand for a part. */
+export const pattern = z.unknown();
 
-export const filledList: Kind = ["a list that is not empty", (value) => Array.isArray(value) && value.length > 0];
+/** Text to look for, or a pattern. Every text contains the empty string, so that one would check nothing. */
+export const prosePattern = ofType<unknown>("text that is not empty, or a pattern", (value) =>
+  typeof value === "string" ? value !== "" : Object(value) === value,
+);
 
-export function wholeNumber(least: number): Kind {
-  return [`a whole number from ${least} up`, (value) => Number.isInteger(value) && (value as number) >= least];
-}
+export const agentOption = z.strictObject({
+  /** Looks at this agent's calls only. */
+  agent: z.optional(text),
+});
 
-export function oneOf(...words: string[]): Kind {
-  return [`one of ${words.map((word) => show(word)).join(", ")}`, (value) => words.includes(value as string)];
-}
-
-export function listOf([description, test]: Kind): Kind {
-  return [`a list in which each item is ${description}`, (value) => Array.isArray(value) && value.every(test)];
-}
-
-export function check(label: string, value: unknown, [description, test]: Kind): void {
-  if (!test(value)) throw new Misuse(`${label} must be ${description}, but it is ${show(value)}.`);
-}
-
-/** Refuses a field that `kinds` does not name, since a misspelt option would loosen the check. */
-export function checkFields(label: string, value: unknown, kinds: Record<string, Kind>): void {
-  const known = Object.keys(kinds).join(", ");
-  check(label, value, [`an object with any of ${known}`, (item) => isObject(item) && !(item instanceof RegExp)]);
-  for (const [key, item] of Object.entries(value as object)) {
-    if (!Object.hasOwn(kinds, key)) throw new Misuse(`${show(key)} is not known in ${label}. Use ${known}.`);
-    if (item !== undefined) check(key, item, kinds[key]!);
-  }
-}
+export interface AgentOption extends z.input<typeof agentOption> {}

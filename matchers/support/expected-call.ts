@@ -1,9 +1,17 @@
+import * as z from "zod/mini";
 import type { ToolCall } from "../../src/trajectory/types.ts";
-import type { ExpectedCall, Name } from "../types.ts";
-import { anything, check, checkFields, textOrRegExp } from "./arguments.ts";
+import { type Name, nameOrRegExp, pattern } from "./arguments.ts";
 import { placeOf, type PlacedCall } from "./calls.ts";
 import { compile, compileForText, decoded, differences, isRecord } from "./pattern.ts";
 import { section, show } from "./show.ts";
+
+export const expectedCall = z.union(
+  [nameOrRegExp, z.strictObject({ name: nameOrRegExp, args: z.optional(pattern), result: z.optional(pattern) })],
+  "must be a tool's name, or { name, args, result }",
+);
+
+/** A tool's name, or a call whose `args` and `result` are patterns. */
+export type ExpectedCall = z.input<typeof expectedCall>;
 
 /** A description of a tool call, ready to compare with calls. */
 export interface Wanted {
@@ -35,11 +43,8 @@ export function wanted({ name, args, result }: { name: Name; args?: unknown; res
 }
 
 /** `wanted`, for a call as a user wrote it. */
-export function wantedFrom(label: string, call: ExpectedCall): Wanted {
-  const fields = typeof call === "string" || call instanceof RegExp ? { name: call } : call;
-  checkFields(label, fields, { name: anything, args: anything, result: anything });
-  check(`the name of ${label}`, fields.name, textOrRegExp);
-  return wanted(fields);
+export function wantedFrom(call: ExpectedCall): Wanted {
+  return wanted(typeof call === "string" || call instanceof RegExp ? { name: call } : call);
 }
 
 /** The call of the right tool that differs in the fewest places, and how. */

@@ -1,6 +1,6 @@
 import { isObject, textOrJson, tryParseJson } from "../../src/shared/json.ts";
 import { type ResultSchema, type StandardSchema, validatorOf } from "../../src/verify/result-schema.ts";
-import { type Kind, Misuse } from "./arguments.ts";
+import { Misuse } from "./arguments.ts";
 import { plain, show } from "./show.ts";
 
 export type Test = (actual: unknown) => boolean;
@@ -53,12 +53,6 @@ export function compileForText(pattern: unknown): Test {
     return isAsymmetric(pattern) && pattern.inverse ? test(actual) && test(parsed) : test(actual) || test(parsed);
   };
 }
-
-/** Every text contains the empty string, so that one would check nothing. */
-export const prosePattern: Kind = [
-  "text that is not empty, or a pattern",
-  (value) => (typeof value === "string" ? value !== "" : Object(value) === value),
-];
 
 /** Like `compileForText`, for prose: a string has only to occur in it. */
 export function compileForProse(pattern: unknown): Test {

@@ -1,18 +1,41 @@
-import { isObject } from "../../src/shared/json.ts";
-import type { ToolCall } from "../../src/trajectory/types.ts";
-import type { ArgsRule, MatchTrajectoryOptions, Reference, ReferenceCall } from "../types.ts";
-import { anything, check, checkFields, filledList, type Kind, listOf, Misuse, oneOf, text } from "./arguments.ts";
+import * as z from "zod/mini";
+import { callback, ofType } from "../../src/shared/schemas.ts";
+import type { ToolCall, Trajectory } from "../../src/trajectory/types.ts";
+import { Misuse, pattern, text } from "./arguments.ts";
 import { isTrajectory } from "./define-matcher.ts";
 import type { Wanted } from "./expected-call.ts";
 import { answerOf, compile, differences, field, isRecord, type Test } from "./pattern.ts";
 import { show } from "./show.ts";
 
-const ruleWord = oneOf("exact", "superset", "subset", "ignore");
+/** Compares a call's arguments with the reference's. As a method's type, it lets a function narrow its parameters. */
+export interface Predicate extends Compare {}
+type Compare = { compare(actual: unknown, reference: unknown): boolean }["compare"];
 
-export const argsRule: Kind = [
-  `${ruleWord[0]}, a list of paths or a function`,
-  (rule) => ruleWord[1](rule) || typeof rule === "function" || (filledList[1](rule) && listOf(text)[1](rule)),
-];
+export const argsRule = z.union([
+  z.enum(["exact", "superset", "subset", "ignore"]),
+  z.readonly(z.array(text, "must be a list of paths").check(z.minLength(1, "must not be empty"))),
+  callback<Predicate>(),
+]);
+type ArgsRule = z.input<typeof argsRule>;
+
+const writtenCall = z.strictObject({ name: text, args: z.optional(pattern) });
+type Call = z.input<typeof writtenCall>;
+
+/** A `ToolCall` of an earlier run has more fields, of which none is compared. */
+const earlierCall = ofType<Call>("a call", (call) =>
+  ["name", "id", "status"].every((key) => field(call, key) !== undefined),
+);
+const CALL_FORMS = [text, earlierCall, writtenCall] as const;
+const call = z.union(CALL_FORMS, "must be a tool's name, or { name, args }");
+const callOrGroup = z.union([...CALL_FORMS, z.readonly(z.array(call))], "must be a call, or a list of calls");
+
+export const referenceSchema = z.union([
+  ofType<Trajectory>("a Trajectory", isTrajectory),
+  z.readonly(z.array(callOrGroup, "must be a list of calls")),
+]);
+
+/** An earlier run, or a list of calls. One without `args` takes any arguments. Those of an inner list may come in any order. */
+export type Reference = z.input<typeof referenceSchema>;
 
 export interface ReferenceWanted extends Wanted {
   name: string;
@@ -21,10 +44,11 @@ export interface ReferenceWanted extends Wanted {
 }
 
 /** The calls of a reference, in groups whose members may come in any order. */
-export function readReference(reference: Reference, options: MatchTrajectoryOptions): ReferenceWanted[][] {
+export function readReference(
+  reference: Reference,
+  options: { args?: ArgsRule; argsByTool?: Record<string, ArgsRule>; agent?: string },
+): ReferenceWanted[][] {
   const { args: usualRule = "exact", argsByTool = {}, agent } = options;
-  check("argsByTool", argsByTool, ["an object of rules by tool name", isObject]);
-  for (const [name, rule] of Object.entries(argsByTool)) check(`the rule for ${show(name)}`, rule, argsRule);
   const ruleFor = (name: string): ArgsRule => (field(argsByTool, name) as ArgsRule | undefined) ?? usualRule;
 
   const groups = groupsOf(reference, agent);
@@ -32,27 +56,13 @@ export function readReference(reference: Reference, options: MatchTrajectoryOpti
   return groups.map((group) => group.map((call) => wantedUnder(ruleFor(call.name), call)));
 }
 
-type Call = Exclude<ReferenceCall, string>;
-
 function groupsOf(reference: Reference, agent: string | undefined): Call[][] {
   if (isTrajectory(reference)) {
     if (reference.unreadable?.length) throw new Misuse("the reference has model calls that Retread cannot read.");
     const steps = reference.steps.filter((step) => agent === undefined || step.agent === agent);
     return steps.map((step) => step.toolCalls).filter((calls) => calls.length > 0);
   }
-  check("the reference", reference, ["a Trajectory or a list of calls", Array.isArray]);
-  return reference.map((entry, index) =>
-    [entry].flat().map((call) => {
-      const fields = typeof call === "string" ? { name: call } : call;
-      const label = `reference call ${index + 1}`;
-      // A ToolCall of an earlier run has more fields, of which none is compared.
-      if (field(fields, "status") === undefined || field(fields, "id") === undefined) {
-        checkFields(label, fields, { name: anything, args: anything });
-      }
-      check(`the name of ${label}`, fields.name, text);
-      return fields;
-    }),
-  );
+  return reference.map((entry) => [entry].flat().map((call) => (typeof call === "string" ? { name: call } : call)));
 }
 
 /** A path that no reference call has would be equally missing on both sides, and so always match. */

@@ -1,6 +1,17 @@
+import * as z from "zod/mini";
+import { wholeNumber } from "../../src/shared/schemas.ts";
 import { count } from "../../src/shared/text.ts";
-import type { Times } from "../types.ts";
-import { checkFields, Misuse, wholeNumber } from "./arguments.ts";
+
+const bounds = z.strictObject({ min: z.optional(wholeNumber), max: z.optional(wholeNumber) }).check(
+  z.refine(({ min = 0, max = Infinity }) => min <= max, "has a min above its max"),
+  z.refine(({ min = 0, max }) => min > 0 || max !== undefined, {
+    error: "allows any count. Give a min above 0, or a max",
+    when: ({ issues }) => issues.length === 0,
+  }),
+);
+
+/** An exact count, or a range. */
+export const timesSchema = z.union([wholeNumber, bounds], "must be a count, or { min, max }");
 
 export interface Range {
   /** Follows a claim: " exactly 2 times". Empty for the default, at least once. */
@@ -10,14 +21,8 @@ export interface Range {
   settled(least: number, most: number): boolean;
 }
 
-export function rangeOf(times: Times | undefined): Range {
-  const bounds = typeof times === "object" ? times : { min: times ?? 1, max: times };
-  const whole = wholeNumber(0);
-  if (typeof times === "object") checkFields("times", times, { min: whole, max: whole });
-  else checkFields("the options", { times }, { times: whole });
-  const { min = 0, max = Infinity } = bounds;
-  if (min > max) throw new Misuse(`times has a min of ${min}, above its max of ${max}.`);
-  if (min === 0 && max === Infinity) throw new Misuse("times allows any count. Give a min above 0, or a max.");
+export function rangeOf(times: z.input<typeof timesSchema> | undefined): Range {
+  const { min = 0, max = Infinity } = typeof times === "object" ? times : { min: times ?? 1, max: times };
   return {
     words: times === undefined ? "" : ` ${inWords(min, max)}`,
     holds: (amount) => amount >= min && amount <= max,

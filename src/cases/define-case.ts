@@ -2,7 +2,7 @@ import type { RunOptions } from "../executor/options.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import { configError, type RetreadError } from "../shared/errors.ts";
 import { modeName } from "../shared/modes.ts";
-import { problemsOf } from "../shared/options.ts";
+import { listProblems, problemsOf } from "../shared/options.ts";
 import { didYouMean } from "../shared/suggest.ts";
 import { type CaseOptions, caseOptionsSchema, runOptionsSchema } from "./schema.ts";
 import type { Check, CaseDefinition } from "./types.ts";
@@ -67,6 +67,5 @@ function missingHarness({ harness, replay }: CaseOptions): string[] {
 }
 
 function invalid(id: string, problems: string[]): RetreadError {
-  const list = problems.length === 1 ? ` ${problems[0]}` : problems.map((problem) => `\n- ${problem}`).join("");
-  return configError(`The case "${id}" is invalid:${list}`);
+  return configError(listProblems(`The case "${id}" is invalid`, problems));
 }

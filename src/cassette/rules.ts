@@ -1,14 +1,30 @@
-/** What a harness or a case declares about its traffic. */
-export interface MatchRules {
+import * as z from "zod/mini";
+import { regExp, text, texts } from "../shared/schemas.ts";
+
+const regExpSource = text.check(z.refine(compiles, "must be a regular expression"));
+const patterns = z.array(z.union([regExp, regExpSource], "must be a regular expression"));
+
+export const matchRulesSchema = z.object({
   /** Text that may differ from run to run. A string is the source of a regular expression. A named group is an id. */
-  volatile?: (RegExp | string)[];
+  volatile: z.optional(patterns),
   /** Body fields that are neither stored nor compared, as dotted paths in which `*` stands for any key or index. */
-  dropFields?: string[];
+  dropFields: z.optional(texts),
   /**
    * Side calls, such as a title request, that a run may make or leave out. Each pattern is tried on the request's
    * `METHOD /path` and on its body.
    */
-  optionalCalls?: (RegExp | string)[];
+  optionalCalls: z.optional(patterns),
   /** Reply headers to store, in addition to those that describe the body, a redirect, paging or a retry. */
-  keepHeaders?: string[];
+  keepHeaders: z.optional(texts),
+});
+
+/** What a harness or a case declares about its traffic. */
+export interface MatchRules extends z.input<typeof matchRulesSchema> {}
+
+function compiles(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
 }

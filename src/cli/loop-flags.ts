@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod/mini";
 import { didYouMean } from "../shared/suggest.ts";
 import { adapters } from "../harness/index.ts";
 import { configError, messageOf } from "../shared/errors.ts";
@@ -8,8 +8,8 @@ import { isObject } from "../shared/json.ts";
 import type { LoopOptions } from "../loop/types.ts";
 
 /** The flags of `retread loop` that `--resume` recalls. */
-export const flagsSchema = z
-  .object({
+export const flagsSchema = z.partial(
+  z.object({
     harness: z.string(),
     model: z.string(),
     check: z.array(z.string()),
@@ -19,8 +19,8 @@ export const flagsSchema = z
     maxTokens: z.number(),
     maxSeconds: z.number(),
     options: z.string(),
-  })
-  .partial();
+  }),
+);
 
 export type LoopFlags = z.infer<typeof flagsSchema>;
 

@@ -1,5 +1,6 @@
 import type { Report } from "../results/types.ts";
 import { runProject } from "../vitest/node-api.ts";
+import { runRequestSchema } from "../vitest/run-request.ts";
 import { type BenchmarkOptions, checkOptions } from "./run-options.ts";
 
 export type { TrialResult } from "../executor/types.ts";
@@ -15,19 +16,6 @@ export type { BenchmarkOptions };
  * const { summary } = await runBenchmark({ tags: ["smoke"], baseline: "main" });
  */
 export async function runBenchmark(options: BenchmarkOptions = {}): Promise<Report> {
-  const {
-    mode,
-    ids,
-    tags,
-    baseline,
-    resume,
-    gate,
-    maxConcurrency,
-    maxTokens,
-    maxCostUsd,
-    quiet = true,
-    ...rest
-  } = checkOptions(options);
-  const request = { mode, ids, tags, baseline, resume, gate, maxConcurrency, maxTokens, maxCostUsd, quiet };
-  return (await runProject(rest, request)).report;
+  const checked = checkOptions(options);
+  return (await runProject(checked, { ...runRequestSchema.parse(checked), quiet: checked.quiet ?? true })).report;
 }

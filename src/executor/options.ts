@@ -1,26 +1,52 @@
 import type { RequestHandler } from "msw";
-import type { MatchRules } from "../cassette/rules.ts";
-import type { AnyHarness } from "../harness/types.ts";
+import * as z from "zod/mini";
+import { matchRulesSchema } from "../cassette/rules.ts";
+import { anyHarness } from "../harness/options.ts";
 import type { Script } from "../protocols/script.ts";
+import { isObject } from "../shared/json.ts";
+import { ofType, text, texts } from "../shared/schemas.ts";
+
+/** Named here, because the type declarations cannot name the default type arguments of `RequestHandler`. */
+export interface MswHandler extends RequestHandler {}
+
+/** Node's timers hold at most 2^31 ms, and fire at once beyond that. */
+export const timerSeconds = z.number().check(z.positive(), z.lte(2_000_000));
+
+export const runOptionsSchema = z.strictObject({
+  /** The agent under test. It may be left out when `replay.log` is given: the checks then run on the log itself. */
+  harness: z.optional(anyHarness),
+  /** What the harness is asked: a string, or a list of user turns. */
+  prompt: z.optional(
+    z.union([z.string(), z.array(z.string()).check(z.minLength(1))], "must be text, or a list of user turns"),
+  ),
+  /** Any value, handed to the harness. */
+  input: z.optional(z.unknown()),
+  /** Seconds that one trial may take. Default 600 in paid modes and 120 otherwise. */
+  timeoutSec: z.optional(timerSeconds),
+  /** A folder that fills each trial's workspace, relative to the case file. */
+  workspaceTemplate: z.optional(text),
+  /** msw handlers, which answer requests before the cassette does. */
+  handlers: z.optional(z.array(ofType<MswHandler>("an msw request handler", isObject))),
+  /** A scripted model, in place of a provider. */
+  script: z.optional(
+    ofType<Script>("a list of replies, or a function", (value) => Array.isArray(value) || typeof value === "function"),
+  ),
+  /** Takes the model's replies from another tool's log. */
+  replay: z.optional(z.strictObject({ log: text })),
+  ...matchRulesSchema.shape,
+  /** Hosts that are passed through and not recorded. */
+  allowHosts: z.optional(texts),
+  /** Hosts that are answered locally and not stored. */
+  ignoreHosts: z.optional(texts),
+  /** Globs of workspace files that are never compared. */
+  ignore: z.optional(texts),
+  /** Whether a new recording is replayed once, to learn its volatile values. */
+  checkReplay: z.optional(z.boolean()),
+  /** Records provider errors as they are, for a case about how the harness deals with them. */
+  allowProviderErrors: z.optional(z.boolean()),
+  /** Lets the model call tools that the harness does not have: all of them, or those named. */
+  allowUnknownTools: z.optional(z.union([z.boolean(), texts], "must be true, false or a list of tool names")),
+});
 
 /** What one run of a harness takes. Paths are relative to the case file. */
-export interface RunOptions extends MatchRules {
-  /** May be left out when `replay.log` is given: the checks then run on the log itself. */
-  harness?: AnyHarness;
-  prompt?: string | string[];
-  input?: unknown;
-  /** Default 600 in paid modes and 120 otherwise. */
-  timeoutSec?: number;
-  workspaceTemplate?: string;
-  handlers?: RequestHandler[];
-  script?: Script;
-  replay?: { log: string };
-  allowHosts?: string[];
-  ignoreHosts?: string[];
-  ignore?: string[];
-  checkReplay?: boolean;
-  /** Lets the model call tools that the harness does not have: all of them, or those named. */
-  allowUnknownTools?: boolean | string[];
-  /** Records provider errors as they are, for a case about how the harness deals with them. */
-  allowProviderErrors?: boolean;
-}
+export interface RunOptions extends z.input<typeof runOptionsSchema> {}

@@ -1,28 +1,37 @@
 import { basename } from "node:path";
+import * as z from "zod/mini";
 import { configError } from "../shared/errors.ts";
+import { parseOptions } from "../shared/options.ts";
+import { callback, commandWords } from "../shared/schemas.ts";
+import { programOptionsSchema, providerSchema } from "./options.ts";
 import { fromCase, isRelativePath, scriptFromCase } from "./program/case-paths.ts";
-import { checkOptions, FLAG, type Kind, NAMES, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS } from "./program/options.ts";
 import { programHarness } from "./program/program-harness.ts";
-import type { Launch, ProgramHarness, ProgramOptions, Provider, ProgramContext, PromptTurn } from "./program/types.ts";
+import type { Launch, ProgramHarness, ProgramContext, PromptTurn } from "./program/types.ts";
 
-export interface CommandHarnessOptions extends ProgramOptions {
+const PROMPT = "{prompt}";
+
+const commandList = commandWords.check(
+  z.refine(
+    (words) => words.every((word) => word === PROMPT || !word.includes(PROMPT)),
+    `${PROMPT} must be a whole argument, so that no shell reads the prompt. ` +
+      "To build an argument from it, make command a function.",
+  ),
+);
+
+const optionsSchema = z.strictObject({
+  ...programOptionsSchema.shape,
   /**
    * The program and its arguments, which no shell reads. The prompt takes the place of a `{prompt}` argument, or else
    * comes last. A function is called once for each turn, and places the prompt itself.
    */
-  command: string[] | ((turn: PromptTurn & { input: unknown; workspace: string }) => string[]);
+  command: z.union([commandList, callback<(turn: PromptTurn & { input: unknown; workspace: string }) => string[]>()]),
   /** Gives the prompt on standard input instead. */
-  stdin?: boolean;
+  stdin: z.optional(z.boolean()),
   /** Changes to the providers `openai`, `anthropic`, `gemini` and `deepseek`, and others by any name. */
-  providers?: Record<string, Provider>;
-}
+  providers: z.optional(z.record(z.string(), providerSchema)),
+});
 
-const PROMPT = "{prompt}";
-const isCommand = (value: unknown): boolean => TEXTS[1](value) && Boolean((value as string[])[0]);
-const COMMAND: Kind = [
-  'a list such as ["python3", "agent.py"], or a function that returns one',
-  (value) => typeof value === "function" || isCommand(value),
-];
+export interface CommandHarnessOptions extends z.input<typeof optionsSchema> {}
 
 /**
  * Runs any program as the agent, in the workspace, with its model calls led to the case's cassette. What it prints is
@@ -32,20 +41,8 @@ const COMMAND: Kind = [
  * const agent = commandHarness({ command: ["python3", "./agent.py"] });
  */
 export function commandHarness(options: CommandHarnessOptions): ProgramHarness {
-  const kinds = { ...PROGRAM_OPTIONS, command: COMMAND, stdin: FLAG, providers: TABLE };
-  checkOptions("commandHarness", options, kinds);
-  const { command, providers = {} } = options;
-  if (!command) throw configError(`commandHarness needs a command: ${COMMAND[0]}.`);
-  for (const [name, provider] of Object.entries(providers)) {
-    checkOptions(`the provider "${name}"`, provider, { baseURL: TEXT, baseURLEnv: NAMES, apiKeyEnv: NAMES });
-  }
+  const { command, providers } = parseOptions("commandHarness", optionsSchema, options);
   const words = Array.isArray(command) ? command : [];
-  if (words.some((word) => word !== PROMPT && word.includes(PROMPT))) {
-    throw configError(
-      `${PROMPT} must be a whole argument of commandHarness's command, so that no shell reads the prompt. ` +
-        "To build an argument from it, make command a function.",
-    );
-  }
   const script = words[scriptIndex(words)];
   const sources = words.filter(
     (word) => isRelativePath(word) || (word === script && /^[\w-][\w./-]*\.\w+$/.test(word)),
@@ -60,12 +57,14 @@ export function commandHarness(options: CommandHarnessOptions): ProgramHarness {
   };
   return programHarness(program, { watch: sources }, options);
 }
+commandHarness.optionsSchema = optionsSchema;
 
 function launch({ command, stdin }: CommandHarnessOptions, context: ProgramContext, turn: PromptTurn): Launch {
   const { prompt } = turn;
   const listed = Array.isArray(command);
   const words = listed ? command : command({ ...turn, input: context.input, workspace: context.workspace });
-  if (!isCommand(words)) throw configError("commandHarness's command function must return a list of strings.");
+  if (!commandWords.safeParse(words).success)
+    throw configError("commandHarness's command function must return a list of strings.");
   const script = scriptIndex(words);
   const placed = words.map((word, index) => {
     if (word === (listed ? PROMPT : prompt)) return prompt;

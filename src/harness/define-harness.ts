@@ -1,5 +1,11 @@
-import { configError } from "../shared/errors.ts";
+import * as z from "zod/mini";
+import { parseOptions } from "../shared/options.ts";
+import { callback } from "../shared/schemas.ts";
+import { harnessOptionsSchema } from "./options.ts";
 import type { Harness } from "./types.ts";
+
+/** Other members are allowed, since a harness may be an object of the user's with state of its own. */
+const harnessSchema = z.object({ name: z.string(), run: callback(), ...harnessOptionsSchema.shape });
 
 /**
  * Describes an agent to Retread. The agent itself needs no Retread code.
@@ -13,8 +19,6 @@ import type { Harness } from "./types.ts";
 export function defineHarness<Input = unknown, Prompt extends string | string[] = string>(
   harness: Harness<Input, Prompt>,
 ): Harness<Input, Prompt> {
-  if (typeof harness?.name !== "string" || typeof harness.run !== "function") {
-    throw configError('A harness needs a name and a run function: defineHarness({ name: "coder", run }).');
-  }
+  parseOptions("defineHarness", harnessSchema, harness);
   return harness;
 }

@@ -1,21 +1,13 @@
-import type { MatchRules } from "../cassette/rules.ts";
-import type { ToolCall } from "../trajectory/types.ts";
+import type * as z from "zod/mini";
+import type { harnessOptionsSchema } from "./options.ts";
 
 /** An agent under test: its loop, prompts and tools. */
-export interface Harness<Input = unknown, Prompt extends string | string[] = string> extends MatchRules {
+export interface Harness<Input = unknown, Prompt extends string | string[] = string> extends z.input<
+  typeof harnessOptionsSchema
+> {
   name: string;
   /** Runs the agent, and returns its final answer or nothing. A value that is not text is written as JSON. */
   run(context: HarnessContext<Input, Prompt>): unknown;
-  /** For the fingerprint. */
-  version?: string | (() => string);
-  /** Tells an error from a success, where the wire does not. */
-  isToolError?(result: unknown, call: ToolCall): boolean;
-  /** Whether a result says that the harness has no such tool. Given, it outranks the tools that requests declare. */
-  isUnknownTool?(result: unknown): boolean;
-  /** Globs, relative to the case file, of sources that are not imported: saving one reruns the case. */
-  watch?: string[];
-  /** Hosts that are answered locally and not stored, in addition to the project's. */
-  ignoreHosts?: string[];
 }
 
 /** A harness of any input and prompt type. */

@@ -1,38 +1,33 @@
-import { z } from "zod";
+import { en } from "zod/locales";
+import * as z from "zod/mini";
 import { mapStrings } from "../shared/json.ts";
 
-const line = z.string().trim().min(1).max(500);
-const lines = z.array(line).max(20).default([]);
+const line = z.string().check(z.trim(), z.minLength(1), z.maxLength(500));
+const lines = z._default(z.array(line).check(z.maxLength(20)), []);
+const criterionId = z.string().check(z.regex(/^[\w.-]{1,60}$/, "Expected a short id such as adds-negatives"));
 
 export const planSchema = z.object({
   goal: line,
-  criteria: z
-    .array(
-      z.object({ id: z.string().regex(/^[\w.-]{1,60}$/, "Expected a short id such as adds-negatives"), text: line }),
-    )
-    .min(1)
-    .max(10),
+  criteria: z.array(z.object({ id: criterionId, text: line })).check(z.minLength(1), z.maxLength(10)),
   preserve: lines,
   outOfScope: lines,
 });
 
-const word = <const Words extends [string, ...string[]]>(words: Words): z.ZodType<Words[number]> =>
-  z.preprocess((value) => (typeof value === "string" ? value.trim().toLowerCase() : value), z.enum(words));
+const word = <const Words extends [string, ...string[]]>(words: Words): z.ZodMiniType<Words[number]> =>
+  z.pipe(
+    z.transform((value) => (typeof value === "string" ? value.trim().toLowerCase() : value)),
+    z.enum(words),
+  );
 
-const reportSchema = z.object({
-  observations: z
-    .array(
-      z.object({
-        id: line,
-        text: line.optional(),
-        status: word(["verified", "failing", "unproven", "withdrawn"]),
-        evidence: z.string().trim().max(4000).default(""),
-        severity: word(["blocker", "major", "minor"]).default("major"),
-      }),
-    )
-    .max(2000),
-  complete: z.boolean(),
+const observation = z.object({
+  id: line,
+  text: z.optional(line),
+  status: word(["verified", "failing", "unproven", "withdrawn"]),
+  evidence: z._default(z.string().check(z.trim(), z.maxLength(4000)), ""),
+  severity: z._default(word(["blocker", "major", "minor"]), "major"),
 });
+
+const reportSchema = z.object({ observations: z.array(observation).check(z.maxLength(2000)), complete: z.boolean() });
 
 /** The development document. */
 export type Plan = z.infer<typeof planSchema>;
@@ -60,8 +55,9 @@ function ownObservations(report: QaReport): QaReport["observations"] {
   return report.observations.filter(({ id }) => !id.startsWith(CHECK_PREFIX));
 }
 
-function read<T>(schema: z.ZodType<T>, value: unknown, faultsOf: (value: T) => string[]): Reading<T> {
-  const { data, error } = schema.safeParse(value);
+function read<T>(schema: z.ZodMiniType<T>, value: unknown, faultsOf: (value: T) => string[]): Reading<T> {
+  // These messages go to the model, so cassettes hold them: new wording would make a replay diverge.
+  const { data, error } = schema.safeParse(value, { error: en().localeError });
   const faults = error ? [z.prettifyError(error)] : faultsOf(data);
   return error || faults.length > 0 ? { violation: faults.join("\n") } : { value: data };
 }

@@ -1,11 +1,11 @@
-import { z } from "zod";
+import * as z from "zod/mini";
 import type { Verdict } from "../verify/types.ts";
 import { CHECK_PREFIX, type Plan, type QaReport } from "./deliverables.ts";
 
 const sighting = z.object({ iteration: z.int(), commit: z.string(), evidence: z.string() });
 
 /** One criterion or check, as it was last observed. */
-export const itemSchema = sighting.extend({
+export const itemSchema = z.extend(sighting, {
   id: z.string(),
   text: z.string(),
   status: z.enum(["verified", "failing", "unproven"]),

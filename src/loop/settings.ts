@@ -1,61 +1,81 @@
-import { z } from "zod";
+import * as z from "zod/mini";
+import { timerSeconds } from "../executor/options.ts";
+import { anyHarness } from "../harness/options.ts";
 import { configError } from "../shared/errors.ts";
+import { parseOptions } from "../shared/options.ts";
+import { callback, nonBlankText, positiveInteger, wholeNumber } from "../shared/schemas.ts";
 import { checkName, compiledSchema } from "../verify/compiled.ts";
 import { isSubpath } from "../verify/hidden-files.ts";
-import { checkOptions, functionSchema, harnessSchema } from "../verify/options.ts";
-import type { Check, LoopOptions } from "./types.ts";
 
-const DEFAULTS = {
-  iterations: 3,
-  maxTokens: 20_000_000,
-  maxSeconds: 4 * 3600,
-  patience: 3,
-  retries: 2,
-  dependencies: ["node_modules", ".venv"],
-  planUpdate: true,
-  evidenceFeedback: true,
-  warmStart: true,
-};
+const limit = z.union([positiveInteger, z.literal(Infinity)], "must be a whole number above 0, or Infinity");
+const subfolder = nonBlankText.check(z.refine(isSubpath, "must be a subfolder"));
+const check = z.omit(compiledSchema, { enforce: true });
+const scorer = callback<(candidate: { workspace: string; iteration: number }) => number | Promise<number>>();
+
+const role = z.strictObject({
+  /** This role's own harness, with its own model, tools and MCP servers. */
+  harness: z.optional(anyHarness),
+  /** Markdown files, or folders with a `SKILL.md`, relative to the case file. */
+  skills: z.optional(z.array(nonBlankText)),
+  /** Replaces or rewrites the role's instructions. The specification, evidence and reply format follow them. */
+  prompt: z.optional(z.union([nonBlankText, callback<(standard: string) => string>()])),
+});
+
+const defaults = z.object({
+  /** Default 3. */
+  iterations: z._default(limit, 3),
+  /** Default 20 million. Once they are used, the role at work is stopped at its next model call. */
+  maxTokens: z._default(limit, 20_000_000),
+  /** Default four hours. The role at work is stopped. */
+  maxSeconds: z._default(z.union([timerSeconds, z.literal(Infinity)]), 4 * 3600),
+  /** Stops after this many iterations in a row that verify nothing new. Default 3. */
+  patience: z._default(limit, 3),
+  /** How often a role is asked again after an invalid deliverable. Default 2. */
+  retries: z._default(wholeNumber.check(z.lte(10)), 2),
+  /** Folders of installed packages, which every copy gets. Default `node_modules` and `.venv`. */
+  dependencies: z._default(z.array(subfolder), ["node_modules", ".venv"]),
+  /** Control: with `false`, the first plan serves every iteration. */
+  planUpdate: z._default(z.boolean(), true),
+  /** Control: with `false`, the planner and the developer see no evidence. */
+  evidenceFeedback: z._default(z.boolean(), true),
+  /** Control: with `false`, the developer starts from the original files every time. */
+  warmStart: z._default(z.boolean(), true),
+});
+
+const loopOptionsSchema = z.strictObject({
+  /** The inner harness, which plays every role that has none of its own. */
+  harness: anyHarness,
+  name: z.optional(nonBlankText),
+  ...defaults.shape,
+  /** Feedback: run on every candidate, and shown to QA, which cannot overrule them. */
+  checks: z.optional(z.union([check, z.array(check)])),
+  /** The benchmark's verifier. It scores each iteration after the loop has ended, so no role can see it. */
+  score: z.optional(z.union([check, scorer], "must be a function, or options as verify.compiled takes them")),
+  roles: z.optional(z.strictObject({ planner: z.optional(role), developer: z.optional(role), qa: z.optional(role) })),
+  /** Build output and other files that are not sources, as `.gitignore` lines. */
+  ignore: z.optional(z.array(nonBlankText)),
+  /** Control: no roles. One plain pass on the specification, or three for each iteration on the same budget. */
+  plain: z.optional(z.enum(["once", "repeated"])),
+  /** Gets one line for each thing that happens. */
+  onProgress: z.optional(callback<(line: string) => void>()),
+});
+
+export interface LoopOptions extends z.input<typeof loopOptionsSchema> {}
+export interface RoleOptions extends z.input<typeof role> {}
+
+/** A program, as `verify.compiled` takes it. */
+export type Check = z.input<typeof check>;
 
 /** The options with their defaults filled in. */
-export type LoopSettings = Omit<LoopOptions, "checks"> & typeof DEFAULTS & { checks: Check[] };
-
-const text = z.string().trim().min(1);
-const limit = z.union([z.int().positive(), z.literal(Infinity)], "Expected a whole number above 0, or Infinity");
-const check = compiledSchema.omit({ enforce: true });
-const inside = text.refine(isSubpath, "Expected a subfolder");
-const role = z
-  .strictObject({ harness: harnessSchema, skills: z.array(text), prompt: z.union([text, functionSchema]) })
-  .partial();
-
-const schema = z
-  .strictObject({
-    name: text,
-    iterations: limit,
-    maxTokens: limit,
-    maxSeconds: z.union([z.number().positive().max(2_000_000), z.literal(Infinity)], "Expected seconds, or Infinity"),
-    patience: limit,
-    retries: z.int().min(0).max(10),
-    checks: z.preprocess((checks) => [checks].flat(), z.array(check)),
-    score: z.union([functionSchema, check], "Expected a function, or options as verify.compiled takes them"),
-    roles: z.strictObject({ planner: role, developer: role, qa: role }).partial(),
-    ignore: z.array(text),
-    dependencies: z.array(inside),
-    planUpdate: z.boolean(),
-    evidenceFeedback: z.boolean(),
-    warmStart: z.boolean(),
-    plain: z.enum(["once", "repeated"]),
-    onProgress: functionSchema,
-  })
-  .partial()
-  .extend({ harness: harnessSchema });
+export type LoopSettings = Omit<z.output<typeof loopOptionsSchema>, "checks"> & { checks: Check[] };
 
 export function loopSettings(options: LoopOptions): LoopSettings {
-  checkOptions("harnessOfHarness", schema, options);
+  parseOptions("harnessOfHarness", loopOptionsSchema, options);
+  // The loop's fingerprint is a digest of the settings as JSON, so they keep the author's order of keys.
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
   const checks = [options.checks ?? []].flat();
   const twice = checks.map(checkName).find((name, index, names) => names.indexOf(name) < index);
   if (twice) throw configError(`Two of the loop's checks are called "${twice}". Give one of them a \`name\`.`);
-  const settings = { ...DEFAULTS, ...given, harness: options.harness, checks };
+  const settings = { ...defaults.parse({}), ...given, harness: options.harness, checks };
   return options.plain === "once" ? { ...settings, iterations: 1 } : settings;
 }

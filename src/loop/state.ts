@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod/mini";
 import type { Secrets } from "../secrets/secrets.ts";
 import { configError } from "../shared/errors.ts";
 import { readJson, writeAtomic } from "../shared/files.ts";
 import { isObject } from "../shared/json.ts";
+import { listProblems, problemsOf } from "../shared/options.ts";
 import { planSchema } from "./deliverables.ts";
 import { itemSchema } from "./evidence.ts";
 
 const VERSION = 1;
-const objectId = z.string().regex(/^[\da-f]{40}$/);
+const objectId = z.string().check(z.regex(/^[\da-f]{40}$/, "must be a Git object id"));
 
 const stateSchema = z.object({
   /** The digest of the specification. */
@@ -26,7 +27,7 @@ const stateSchema = z.object({
   evidence: z.array(itemSchema),
   /** What made the last iteration roll back. */
   rolledBack: z.array(itemSchema),
-  plan: planSchema.optional(),
+  plan: z.optional(planSchema),
   iterations: z.array(
     z.object({
       number: z.int(),
@@ -38,9 +39,9 @@ const stateSchema = z.object({
     }),
   ),
   /** The iteration under way: how many of its three calls are done, and what they left. */
-  current: z.object({ calls: z.int(), base: objectId, note: z.string(), incidents: z.array(z.string()) }).optional(),
+  current: z.optional(z.object({ calls: z.int(), base: objectId, note: z.string(), incidents: z.array(z.string()) })),
   /** QA has shown this tree to meet the whole specification. */
-  completeTree: objectId.optional(),
+  completeTree: z.optional(objectId),
   /** Iterations in a row that verified nothing new. */
   idle: z.int(),
   tokens: z.number(),
@@ -59,7 +60,7 @@ export function writeState(stateDir: string, state: LoopState, secrets: Secrets)
 }
 
 /** Reads one of the loop's JSON files, if it exists. */
-export function readVersioned<T>(path: string, schema: z.ZodType<T>): T | undefined {
+export function readVersioned<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
   if (!existsSync(path)) return undefined;
   const fix = "Restore it, or move its folder away to start a new loop. Your own files are not affected.";
   const stored = readJson(path, path, fix);
@@ -68,9 +69,9 @@ export function readVersioned<T>(path: string, schema: z.ZodType<T>): T | undefi
       `${path} has format version ${stored.version}, and this Retread reads ${VERSION}. Upgrade vitest-retread.`,
     );
   }
-  const { data, error } = schema.safeParse(stored);
-  if (error) throw configError(`${path} is damaged:\n${z.prettifyError(error)}\n${fix}`);
-  return data;
+  const problems = problemsOf(schema, stored);
+  if (problems.length > 0) throw configError(`${listProblems(`${path} is damaged`, problems)}\n${fix}`);
+  return schema.parse(stored);
 }
 
 export function writeVersioned(path: string, content: object, secrets: Secrets): void {

@@ -1,7 +1,8 @@
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
+import { listProblems, problemsOf } from "../shared/options.ts";
 import { count, shorten } from "../shared/text.ts";
 import type { Usage } from "../trajectory/types.ts";
-import { parseScriptedReply, type ScriptedReply } from "./script-schema.ts";
+import { replySchema, type ScriptedReply } from "./script-schema.ts";
 import type { ModelRequest, ReplyToWrite, StandIn } from "./types.ts";
 
 export type { ScriptedReply };
@@ -64,6 +65,14 @@ function listModel(script: Exclude<Script, ScriptFunction>): StandIn {
       );
     },
   };
+}
+
+/** Checks one reply of a script. `place` starts the error's message. */
+function parseScriptedReply(reply: unknown, place: string): ScriptedReply {
+  if (reply instanceof Promise) throw configError(`${place} is a promise. A script's functions must not be async.`);
+  const problems = problemsOf(replySchema, reply);
+  if (problems.length > 0) throw configError(listProblems(`${place} is not valid`, problems));
+  return typeof reply === "string" ? { text: reply } : (reply as ScriptedReply);
 }
 
 function promptsOf({ system, turns }: ModelRequest): string[] {

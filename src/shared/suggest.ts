@@ -10,3 +10,8 @@ export function didYouMean(given: string, known: readonly string[]): string {
     .sort((a, b) => a.edits - b.edits);
   return nearest ? ` Did you mean "${nearest.name}"?` : "";
 }
+
+/** `Unknown option "promt".`, and then the nearest of `known`, or else all of them. */
+export function unknownName(noun: string, given: string, known: readonly string[]): string {
+  return `Unknown ${noun} ${JSON.stringify(given)}.${didYouMean(given, known) || ` Use one of: ${known.join(", ")}.`}`;
+}

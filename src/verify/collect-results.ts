@@ -1,17 +1,32 @@
 import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
+import * as z from "zod/mini";
 import { messageOf } from "../shared/errors.ts";
+import { parseOptions } from "../shared/options.ts";
+import { ofType, wholeNumber } from "../shared/schemas.ts";
 import { count } from "../shared/text.ts";
-import { checkKeys } from "./check-keys.ts";
-import { isId, select, type Selector } from "./handoff-loss.ts";
+import { isId, select, selectorSchema } from "./handoff-loss.ts";
 import { type ResultSchema, type Validation, validatorOf } from "./result-schema.ts";
 
-export interface CollectOptions {
+const resultIds = z.readonly(z.array(z.union([z.string(), z.number()])));
+
+const collectOptionsSchema = z.strictObject({
   /** The ids that must be there, or how many results. */
-  expected?: readonly (string | number)[] | number;
+  expected: z.optional(z.union([wholeNumber, resultIds], "must be a count, or a list of ids")),
   /** What identifies a result. Default: its `id` field, or else the name of a file that holds only that result. */
-  id?: Selector;
-}
+  id: z.optional(selectorSchema),
+});
+
+export interface CollectOptions extends z.input<typeof collectOptionsSchema> {}
+
+export const programmaticCollectSchema = z.strictObject({
+  /** Relative to the workspace. Default `results`. */
+  dir: z.optional(z.string()),
+  schema: z.optional(
+    ofType<ResultSchema<unknown>>("a Standard Schema or a JSON Schema", (value) => Object(value) === value),
+  ),
+  ...collectOptionsSchema.shape,
+});
 
 export interface Collected<T = unknown> {
   /** The valid results, in the natural order of their ids. Of a duplicated id, the first. */
@@ -45,7 +60,7 @@ export function collectResults<T = unknown>(
   schema?: ResultSchema<T>,
   options: CollectOptions = {},
 ): Collected<T> {
-  checkKeys("collectResults", options, ["expected", "id"]);
+  parseOptions("collectResults", collectOptionsSchema, options);
   const validate = validatorOf(schema);
   // oxlint-disable-next-line typescript/unbound-method -- `compare` is a getter that returns a bound function.
   const { compare } = new Intl.Collator("en", { numeric: true });

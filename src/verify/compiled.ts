@@ -2,56 +2,58 @@ import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { z } from "zod";
+import * as z from "zod/mini";
 import { copyTree } from "../shared/copy-tree.ts";
 import { configError } from "../shared/errors.ts";
+import { parseOptions } from "../shared/options.ts";
+import {
+  callback,
+  commandWords,
+  nonBlankText,
+  share,
+  text,
+  textOrRegExp,
+  texts,
+  wholeNumber,
+} from "../shared/schemas.ts";
 import { shellWord } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./run-verification.ts";
+import { verifyOptionsSchema } from "./run-verification.ts";
 import { excerpt } from "./excerpt.ts";
-import { type HiddenFiles, hiddenSources, layHiddenFiles } from "./hidden-files.ts";
-import { checkOptions, functionSchema, verifyOptionsSchema } from "./options.ts";
+import { hiddenSources, layHiddenFiles } from "./hidden-files.ts";
 import { runOf } from "./run-link.ts";
 import { type ProgramRun, runProgram } from "./run-program.ts";
 import { hasBrokenFile, testShare } from "./test-share.ts";
 import type { Verdict } from "./types.ts";
 
-export interface CompiledOptions extends VerifyOptions {
+export const compiledSchema = z.strictObject({
+  ...verifyOptionsSchema.shape,
   /** The program and its arguments, or one string for the shell. */
-  command: string | string[];
+  command: z.union([nonBlankText, commandWords], 'must be a command, such as ["node", "--test"]'),
   /** The exit code of a pass. Default 0. */
-  exitCode?: number;
+  exitCode: z.optional(wholeNumber),
   /** Text that the standard output must contain, or a pattern that it must match. */
-  stdout?: string | RegExp;
+  stdout: z.optional(textOrRegExp),
   /** Hidden tests, laid over the copy. Paths are relative to the case file. */
-  files?: HiddenFiles;
+  files: z.optional(z.union([text, texts, z.record(text, z.string())], "must be paths, or texts by path")),
   /** Default 60. A program that runs longer fails. */
-  timeoutSec?: number;
+  timeoutSec: z.optional(z.number().check(z.positive(), z.lte(86_400))),
   /** Added to the program's environment. */
-  env?: Record<string, string>;
+  env: z.optional(z.record(z.string(), z.string())),
   /** Grades the run from 0 to 1. `"tests"` is the share of tests passed, from the test runner's summary. */
-  score?: "tests" | ((run: { exitCode?: number; stdout: string; output: string }) => number);
+  score: z.optional(
+    z.union([z.literal("tests"), callback<(run: { exitCode?: number; stdout: string; output: string }) => number>()]),
+  ),
   /** The score of a pass, in place of its exit code. `score` is then `"tests"` by default. */
-  minScore?: number;
-}
-
-const path = z.string().min(1);
-
-export const compiledSchema = verifyOptionsSchema.extend({
-  command: z.union([z.string().trim().min(1), z.tuple([path], z.string())], 'Expected a command: ["node", "--test"]'),
-  exitCode: z.int().min(0).optional(),
-  stdout: z.union([z.string().min(1), z.instanceof(RegExp)], "Expected text or a pattern").optional(),
-  files: z.union([path, z.array(path), z.record(path, z.string())], "Expected paths, or texts by path").optional(),
-  timeoutSec: z.number().positive().max(86_400).optional(),
-  env: z.record(z.string(), z.string()).optional(),
-  score: z.union([z.literal("tests"), functionSchema], 'Expected "tests" or a function').optional(),
-  minScore: z.number().positive().max(1).optional(),
+  minScore: z.optional(share),
 });
+
+export interface CompiledOptions extends z.input<typeof compiledSchema> {}
 
 const OUTPUT_LINES = 120;
 
 export async function compiledVerdict(trajectory: Trajectory, options: CompiledOptions): Promise<Verdict> {
-  checkOptions("verify.compiled", compiledSchema, options);
+  parseOptions("verify.compiled", compiledSchema, options);
   if (!existsSync(trajectory.workspace)) {
     throw configError(
       "verify.compiled needs the run's workspace, and this trajectory has none: it comes from a log, or its case has " +

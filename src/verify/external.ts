@@ -1,21 +1,22 @@
-import { z } from "zod";
+import * as z from "zod/mini";
+import { parseOptions } from "../shared/options.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./run-verification.ts";
+import { verifyOptionsSchema } from "./run-verification.ts";
 import { consult } from "./consult.ts";
-import type { Judge } from "./judge-types.ts";
-import { checkOptions, judgeSchema, verifyOptionsSchema } from "./options.ts";
+import { judgeSchema } from "./judge-types.ts";
 import type { Verdict } from "./types.ts";
 
-export interface ExternalOptions extends VerifyOptions {
-  judge: Judge;
+export const externalSchema = z.strictObject({
+  ...verifyOptionsSchema.shape,
+  judge: judgeSchema,
   /** Also shows the judge the agent's final answer. Set it when the answer is the work. */
-  showClaims?: boolean;
-}
+  showClaims: z.optional(z.boolean()),
+});
 
-const schema = verifyOptionsSchema.extend({ judge: judgeSchema, showClaims: z.boolean().optional() });
+export interface ExternalOptions extends z.input<typeof externalSchema> {}
 
 export async function externalVerdict(trajectory: Trajectory, options: ExternalOptions): Promise<Verdict> {
-  checkOptions("verify.external", schema, options);
+  parseOptions("verify.external", externalSchema, options);
   const finding = await consult(trajectory, options.judge, options.showClaims);
   return { level: "external-verifier", name: options.judge.name || "judge", ...finding };
 }

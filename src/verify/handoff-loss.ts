@@ -1,21 +1,26 @@
+import * as z from "zod/mini";
 import { configError } from "../shared/errors.ts";
 import { canonicalJson, isObject } from "../shared/json.ts";
+import { parseOptions } from "../shared/options.ts";
 import { percent } from "../shared/percent.ts";
+import { callback } from "../shared/schemas.ts";
 import { shorten } from "../shared/text.ts";
-import { checkKeys } from "./check-keys.ts";
 
 /** Results with ids: a list of objects, or values by id. A bare string or number in a list is its own id. */
 export type Results = readonly unknown[] | ReadonlyMap<string | number, unknown> | Readonly<Record<string, unknown>>;
 
 /** A field's name, or a function of one result. */
-export type Selector = string | ((result: never) => unknown);
+export const selectorSchema = z.union([z.string(), callback<(result: never) => unknown>()]);
+export type Selector = z.input<typeof selectorSchema>;
 
-export interface HandoffOptions {
+const handoffOptionsSchema = z.strictObject({
   /** What identifies a result in a list. Default `"id"`. */
-  id?: Selector;
+  id: z.optional(selectorSchema),
   /** What must survive of a result. Default: all of it. */
-  value?: Selector;
-}
+  value: z.optional(selectorSchema),
+});
+
+export interface HandoffOptions extends z.input<typeof handoffOptionsSchema> {}
 
 export interface HandoffLoss {
   produced: number;
@@ -42,7 +47,7 @@ export interface HandoffLoss {
  * const { lost, keptShare } = handoffLoss(collected.results, JSON.parse(trajectory.finalResponse));
  */
 export function handoffLoss(produced: Results, reported: Results, options: HandoffOptions = {}): HandoffLoss {
-  checkKeys("handoffLoss", options, ["id", "value"]);
+  parseOptions("handoffLoss", handoffOptionsSchema, options);
   const before = byId(produced, "produced", options);
   const after = byId(reported, "reported", options);
   if (before.size === 0)

@@ -1,4 +1,7 @@
+import * as z from "zod/mini";
+import { anyHarness } from "../harness/options.ts";
 import type { AnyHarness } from "../harness/types.ts";
+import { callback } from "../shared/schemas.ts";
 import type { FileChange, ToolCall } from "../trajectory/types.ts";
 import type { Judgement } from "./read-verdict.ts";
 
@@ -23,3 +26,8 @@ export type JudgeFunction = (
 
 /** A function, a `rubricJudge`, or a harness, which is asked whether the task was done. */
 export type Judge = JudgeFunction | AnyHarness;
+
+export const judgeSchema = z.union(
+  [callback<JudgeFunction>(), anyHarness],
+  "must be a function, a rubricJudge or a harness",
+);

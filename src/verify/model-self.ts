@@ -1,26 +1,24 @@
-import { z } from "zod";
+import * as z from "zod/mini";
+import { parseOptions } from "../shared/options.ts";
+import { callback, textOrRegExp } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./run-verification.ts";
-import { checkOptions, functionSchema, verifyOptionsSchema } from "./options.ts";
+import { verifyOptionsSchema } from "./run-verification.ts";
 import { findingOf, type Judgement } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
 
-export interface ModelSelfOptions extends VerifyOptions {
+export const modelSelfSchema = z.strictObject({
+  ...verifyOptionsSchema.shape,
   /**
    * How the agent says that it succeeded: text or a pattern in its final answer, or a function of that answer.
    * Without it, the answer must hold a verdict, as a judge's reply does.
    */
-  success?: string | RegExp | ((finalResponse: string) => Judgement | Promise<Judgement>);
-}
-
-const schema = verifyOptionsSchema.extend({
-  success: z
-    .union([z.string().min(1), z.instanceof(RegExp), functionSchema], "Expected text, a pattern or a function")
-    .optional(),
+  success: z.optional(z.union([textOrRegExp, callback<(finalResponse: string) => Judgement | Promise<Judgement>>()])),
 });
 
+export interface ModelSelfOptions extends z.input<typeof modelSelfSchema> {}
+
 export async function modelSelfVerdict({ finalResponse }: Trajectory, options: ModelSelfOptions): Promise<Verdict> {
-  checkOptions("verify.modelSelf", schema, options);
+  parseOptions("verify.modelSelf", modelSelfSchema, options);
   const { success = (answer: string) => answer } = options;
   const judgement = typeof success === "function" ? await success(finalResponse) : claimIn(finalResponse, success);
   return { level: "model-self", name: "the agent's own word", ...findingOf(judgement) };

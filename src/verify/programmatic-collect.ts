@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
+import type * as z from "zod/mini";
 import { RetreadError } from "../shared/errors.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import { type Collected, type CollectOptions, collectResults } from "./collect-results.ts";
+import { type Collected, collectResults, type programmaticCollectSchema } from "./collect-results.ts";
 import { excerpt } from "./excerpt.ts";
 import type { ResultSchema } from "./result-schema.ts";
 
 /** The `programmaticCollect` option of a case. */
-export interface ProgrammaticCollect<T = unknown> extends CollectOptions {
-  /** Relative to the workspace. Default `results`. */
-  dir?: string;
+export interface ProgrammaticCollect<T = unknown> extends z.input<typeof programmaticCollectSchema> {
+  /** What each result must fit. */
   schema?: ResultSchema<T>;
 }
 

@@ -1,20 +1,26 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { AnyHarness } from "../harness/types.ts";
-import { configError } from "../shared/errors.ts";
+import * as z from "zod/mini";
+import { anyHarness } from "../harness/options.ts";
 import { fenced } from "../shared/markdown-text.ts";
+import { parseOptions } from "../shared/options.ts";
+import { callback, nonBlankText } from "../shared/schemas.ts";
 import type { FileChange, ToolCall } from "../trajectory/types.ts";
-import { checkKeys } from "./check-keys.ts";
 import { excerpt } from "./excerpt.ts";
 import type { Evidence, JudgeFunction } from "./judge-types.ts";
 
-export interface RubricOptions {
+type Ask = (prompt: string) => string | null | undefined | Promise<string | null | undefined>;
+
+export const rubricSchema = z.strictObject({
   /** What must be true for a pass: one text, or a list of criteria. */
-  rubric: string | string[];
+  rubric: z.union([nonBlankText, z.array(nonBlankText).check(z.minLength(1))], "must be text, or a list of criteria"),
   /** Any harness, or a function that sends one prompt to a model through your own SDK and returns its text. */
-  model: AnyHarness | ((prompt: string) => string | null | undefined | Promise<string | null | undefined>);
-  name?: string;
-}
+  model: z.union([anyHarness, callback<Ask>()], "must be a harness, or a function from a prompt to the model's text"),
+  /** What reports call this judge. */
+  name: z.optional(nonBlankText),
+});
+
+export interface RubricOptions extends z.input<typeof rubricSchema> {}
 
 const RESULT_LINES = 60;
 const FILE_LINES = 600;
@@ -37,15 +43,8 @@ const REPLY_FORMAT = `Reply with one JSON object and nothing else. It has three 
  * const tidy = rubricJudge({ rubric: "The fix changes only sum.ts", model: (prompt) => ask(prompt) });
  */
 export function rubricJudge(options: RubricOptions): JudgeFunction {
-  checkKeys("rubricJudge", options, ["rubric", "model", "name"]);
-  const { rubric, model, name = "rubric judge" } = options;
+  const { rubric, model, name = "rubric judge" } = parseOptions("rubricJudge", rubricSchema, options);
   const criteria = [rubric].flat();
-  if (criteria.length === 0 || !criteria.every((text) => typeof text === "string" && text.trim())) {
-    throw configError("rubricJudge needs a `rubric`: a text, or a list of criteria.");
-  }
-  if (typeof model !== "function" && typeof model?.run !== "function") {
-    throw configError("rubricJudge needs a `model`: a harness, or a function from a prompt to the model's text.");
-  }
   const judge: JudgeFunction = async (evidence, { ask }) => {
     const prompt = promptFor(criteria, evidence);
     return (typeof model === "function" ? await model(prompt) : await ask(model, prompt)) ?? "";

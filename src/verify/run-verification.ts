@@ -1,15 +1,19 @@
+import * as z from "zod/mini";
 import { configError, RetreadError } from "../shared/errors.ts";
+import { nonBlankText } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { runOf } from "./run-link.ts";
 import type { Verdict } from "./types.ts";
 
-/** What every verification takes. */
-export interface VerifyOptions {
+export const verifyOptionsSchema = z.strictObject({
   /** What reports call this verification. */
-  name?: string;
+  name: z.optional(nonBlankText),
   /** With `false`, the verdict is only returned: it neither fails the case nor counts as its evidence. */
-  enforce?: boolean;
-}
+  enforce: z.optional(z.boolean()),
+});
+
+/** What every verification takes. */
+export interface VerifyOptions extends z.input<typeof verifyOptionsSchema> {}
 
 const SOURCES = new URL("..", import.meta.url).pathname;
 

@@ -7,7 +7,7 @@ import type { ExternalOptions } from "./external.ts";
 import type { Judge } from "./judge-types.ts";
 import type { ModelSelfOptions } from "./model-self.ts";
 import type { Verdict } from "./types.ts";
-import type { VoteOptions, VoteVerdict } from "./vote.ts";
+import type { JudgesOptions, VoteOptions, VoteVerdict } from "./vote.ts";
 
 /** The options of a call that gives them as one object, or gives the one called `main` alone and the rest after it. */
 function optionsOf<Options>(main: string, first: unknown, rest: object | undefined): Options {
@@ -54,7 +54,7 @@ export const verify = {
     this: void,
     trajectory: Trajectory,
     judges: Judge[] | VoteOptions,
-    more?: VerifyOptions & { quorum?: number; showClaims?: boolean },
+    more?: Omit<JudgesOptions, "judges">,
   ): Promise<VoteVerdict> {
     const options = optionsOf<VoteOptions>("judges", judges, more);
     return runVerification(trajectory, options, async () =>

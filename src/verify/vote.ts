@@ -1,28 +1,40 @@
 import { inspect } from "node:util";
-import { z } from "zod";
+import * as z from "zod/mini";
 import { configError } from "../shared/errors.ts";
 import { canonicalJson } from "../shared/json.ts";
+import { parseOptions } from "../shared/options.ts";
+import { positiveInteger } from "../shared/schemas.ts";
 import { shorten } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import type { VerifyOptions } from "./run-verification.ts";
+import { verifyOptionsSchema } from "./run-verification.ts";
 import { consult } from "./consult.ts";
-import type { Judge } from "./judge-types.ts";
-import { checkOptions, judgeSchema, verifyOptionsSchema } from "./options.ts";
+import { judgeSchema } from "./judge-types.ts";
 import { type Finding, findingOf } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
 
-export type VoteOptions = VerifyOptions & {
+const voteSchema = z.strictObject({
+  ...verifyOptionsSchema.shape,
   /** How many votes a pass needs. Default: more than half of the voters. */
-  quorum?: number;
-} & (
-    | { judges: Judge[]; showClaims?: boolean }
-    | {
-        /** Independent answers to one question. An empty one abstains, and a promise is awaited. */
-        outputs: readonly unknown[];
-        /** The answer that they must agree on. Default: the commonest of them. */
-        answer?: unknown;
-      }
-  );
+  quorum: z.optional(positiveInteger),
+});
+
+export const judgesSchema = z.strictObject({
+  ...voteSchema.shape,
+  judges: z.array(judgeSchema).check(z.minLength(2)),
+  /** Also shows the judges the agent's final answer. */
+  showClaims: z.optional(z.boolean()),
+});
+
+const outputsSchema = z.strictObject({
+  ...voteSchema.shape,
+  /** Independent answers to one question. An empty one abstains, and a promise is awaited. */
+  outputs: z.readonly(z.array(z.unknown()).check(z.minLength(2))),
+  /** The answer that they must agree on. Default: the commonest of them. */
+  answer: z.optional(z.unknown()),
+});
+
+export type JudgesOptions = z.input<typeof judgesSchema>;
+export type VoteOptions = JudgesOptions | z.input<typeof outputsSchema>;
 
 export interface VoteVerdict extends Verdict {
   /** In the order of the voters. */
@@ -31,17 +43,14 @@ export interface VoteVerdict extends Verdict {
   disagreement: number;
 }
 
-const comparable: z.ZodType = z.lazy(() =>
-  z
-    .union([z.string(), z.number(), z.boolean(), z.date(), z.array(comparable), z.record(z.string(), comparable)])
-    .nullish(),
+const comparable: z.ZodMiniType = z.lazy(() =>
+  z.nullish(
+    z.union([z.string(), z.number(), z.boolean(), z.date(), z.array(comparable), z.record(z.string(), comparable)]),
+  ),
 );
-const base = verifyOptionsSchema.extend({ quorum: z.int().min(1).optional() });
-const judgesSchema = base.extend({ judges: z.array(judgeSchema).min(2), showClaims: z.boolean().optional() });
-const outputsSchema = base.extend({ outputs: z.array(z.unknown()).min(2), answer: z.unknown().optional() });
 
 export async function voteVerdict(trajectory: Trajectory, options: VoteOptions): Promise<VoteVerdict> {
-  checkOptions("verify.vote", "outputs" in Object(options) ? outputsSchema : judgesSchema, options);
+  parseOptions("verify.vote", "outputs" in Object(options) ? outputsSchema : judgesSchema, options);
   const voters = ("outputs" in options ? options.outputs : options.judges).length;
   const { quorum = Math.floor(voters / 2) + 1 } = options;
   if (quorum > voters) throw configError(`verify.vote cannot reach a quorum of ${quorum} with ${voters} voters.`);

@@ -12,33 +12,11 @@ import type { RunSettings } from "../executor/settings.ts";
 import { gravest } from "../results/exit-code.ts";
 import type { Report } from "../results/types.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
+import type { ProjectOptions, VitestOptions } from "./run-request.ts";
 import type { ReportListener, RunRequest } from "./types.ts";
 
 /** Where the cases are. */
-export interface ProjectOptions {
-  /** The project's folder. Default: the current one. */
-  root?: string;
-  /** The Vitest configuration file. */
-  config?: string;
-  /** The project's name, when `agentEvals()` made more than one. */
-  project?: string;
-  /** Only case files whose path holds one of these texts. */
-  files?: string[];
-}
-
-/** What Vitest itself does with a run. Each has the meaning of Vitest's flag of that name. */
-export interface VitestOptions {
-  update?: boolean;
-  retry?: number;
-  maxWorkers?: number;
-  /** Such as `2/4`. The results are written as a blob, for `mergeReports`. */
-  shard?: string;
-  /** Runs nothing, and reports on the shards' blobs. */
-  mergeReports?: boolean;
-  reporters?: string[];
-  /** Stops the run once the cases that have started are done. */
-  signal?: AbortSignal;
-}
+export type { ProjectOptions, VitestOptions };
 
 /** A test of an `agentEvals()` project. */
 export interface ProjectTest {

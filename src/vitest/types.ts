@@ -1,29 +1,12 @@
 import type {} from "vitest";
 import type { Executor, RunPlan, Selection } from "../cases/types.ts";
 import type { RunSettings } from "../executor/settings.ts";
-import type { Mode } from "../shared/modes.ts";
 import type { BaselineRules } from "../results/baselines/check-baseline.ts";
 import type { Timing } from "../results/time-trial.ts";
 import type { CaseResult, Report } from "../results/types.ts";
+import type { RunRequest } from "./run-request.ts";
 
-/** What the CLI and the SDK ask of one run, as `provide.retreadRequest`. It outranks the environment and the options. */
-export interface RunRequest {
-  mode?: Mode;
-  /** Case ids, in which `*` stands for any text. */
-  ids?: string[];
-  /** A case needs one of these tags, and none of those that start with `!`. */
-  tags?: string[];
-  baseline?: string;
-  resume?: boolean;
-  gate?: "all" | "regressions";
-  maxConcurrency?: number;
-  maxTokens?: number;
-  maxCostUsd?: number;
-  /** Leaves out the terminal summary and the progress lines. */
-  quiet?: boolean;
-  /** Times each case's harness, and writes no report and no baseline. */
-  bench?: { timeMs: number };
-}
+export type { RunRequest };
 
 /** A reporter that wants the run's report. */
 export interface ReportListener {

@@ -63,11 +63,11 @@ test.each([
 });
 
 test.each([
-  [{ maxToken: 5 }, '"maxToken" is not an option of a run. Did you mean "maxTokens"?'],
-  [{ mode: "recrod" }, 'The option mode cannot be "recrod"'],
-  [{ shard: "5/4" }, "expected INDEX/COUNT"],
-  [{ maxConcurrency: 0 }, "The option maxConcurrency cannot be 0"],
-  [{ root: "no-such-folder" }, "there is no such folder"],
+  [{ maxToken: 5 }, 'Unknown option "maxToken". Did you mean "maxTokens"?'],
+  [{ mode: "recrod" }, 'but it is "recrod". Did you mean "record"?'],
+  [{ shard: "5/4" }, "shard: must be INDEX/COUNT"],
+  [{ maxConcurrency: 0 }, "maxConcurrency: must be above 0, but it is 0."],
+  [{ root: "no-such-folder" }, "root: there is no folder no-such-folder."],
   [{ mode: "live", update: true }, "never reaches a provider"],
 ])("the options %j are refused", (options, message) => {
   expect(() => checkOptions(options)).toThrow(message);

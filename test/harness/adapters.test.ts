@@ -50,9 +50,9 @@ test("local patches, plugins and servers are watched", () => {
 
 test("wrong options are refused", () => {
   expect(() => pi({ api: "openai" })).toThrow("must be one of openai-chat, openai-responses, anthropic-messages");
-  expect(() => codex({ modle: "x" })).toThrow('codex() has no option "modle"');
-  expect(() => codex({ mcpServers: { a: {} } })).toThrow('"command" of the MCP server "a" must be a string');
-  expect(() => dsh({ plugins: [{ path: "a.js" }] })).toThrow('"plugins" of dsh() must be a list of');
+  expect(() => codex({ modle: "x" })).toThrow('codex(): Unknown option "modle". Did you mean "model"?');
+  expect(() => codex({ mcpServers: { a: {} } })).toThrow("mcpServers.a.command: is missing. It must be text.");
+  expect(() => dsh({ plugins: [{ path: "a.js" }] })).toThrow("dsh(): plugins[0].name: is missing.");
 });
 
 test("what a command printed is not taken for Codex's own exit code", () => {

@@ -154,14 +154,14 @@ describe("failures", () => {
   });
 
   test.each([
-    [{}, "commandHarness needs a command"],
-    [{ command: "python3 agent.py" }, 'The option "command" of commandHarness must be a list such as'],
-    [{ command: ["a"], env: { PORT: 80 } }, '"env" of commandHarness must be an object of strings.'],
-    [{ command: [] }, "must be a list such as"],
-    [{ command: ["a"], sandbox: "yes" }, `"sandbox" of commandHarness must be true or false, not 'yes'.`],
-    [{ command: ["a"], sandboxed: true }, 'commandHarness has no option "sandboxed". It takes command,'],
+    [{}, "commandHarness: command: is missing. It must be a list such as"],
+    [{ command: "python3 agent.py" }, "command: must be a list such as"],
+    [{ command: ["a"], env: { PORT: 80 } }, "env.PORT: must be text."],
+    [{ command: [] }, "command: must start with a program."],
+    [{ command: ["a"], sandbox: "yes" }, `sandbox: must be true or false, but it is "yes".`],
+    [{ command: ["a"], sandboxed: true }, 'Unknown option "sandboxed". Did you mean "sandbox"?'],
     [{ command: ["sh", "-c", "agent {prompt}"] }, "{prompt} must be a whole argument"],
-    [{ command: ["a"], providers: { x: { url: "" } } }, 'the provider "x" has no option "url"'],
+    [{ command: ["a"], providers: { x: { url: "" } } }, 'providers.x: Unknown option "url". Use one of: baseURL,'],
   ])("%j is refused", (options, message) => {
     expect(() => commandHarness(options)).toThrow(message);
   });

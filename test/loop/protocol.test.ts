@@ -184,7 +184,9 @@ test("the loop passes on what its inner harnesses declare, and refuses unknown o
   ]);
   const versionWith = (options) => harnessOfHarness({ harness: inner("a"), ...options }).version();
   expect(versionWith({ warmStart: false })).not.toBe(versionWith({}));
-  expect(() => harnessOfHarness({ harness: inner("a"), iteration: 2 })).toThrow('Unrecognized key: "iteration"');
+  expect(() => harnessOfHarness({ harness: inner("a"), iteration: 2 })).toThrow(
+    'Unknown option "iteration". Did you mean "iterations"?',
+  );
 });
 
 test("over 100 iterations, prompts stay the same size and the whole history stays within reach", async () => {

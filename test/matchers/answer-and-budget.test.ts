@@ -34,10 +34,10 @@ underBothExpects("toRespondWith", (expect) => {
   test("refuses misuse, and what it cannot know", () => {
     pin(["", 42, undefined].map((text) => thrownEitherWay(expect(answer), "toRespondWith", text)).join("\n"))
       .toMatchInlineSnapshot(`
-      "[bad-configuration] toRespondWith: the answer must be text that is not empty, or a pattern, but it is "".
-      [bad-configuration] toRespondWith: the answer must be text that is not empty, or a pattern, but it is 42.
-      [bad-configuration] toRespondWith: the answer must be text that is not empty, or a pattern, but it is undefined."
-    `);
+        "[bad-configuration] toRespondWith: text: must be text that is not empty, or a pattern, but it is "".
+        [bad-configuration] toRespondWith: text: must be text that is not empty, or a pattern, but it is 42.
+        [bad-configuration] toRespondWith: text: is missing. It must be text that is not empty, or a pattern."
+      `);
     pin(thrownEitherWay(expect(run([], unreadable)), "toRespondWith", "a")).toMatchInlineSnapshot(`
       "[inconclusive] Expected the agent to respond with "a", but that cannot be judged.
       Steps are missing: Retread cannot read the protocol of POST /api/chat. Have the harness use Chat Completions, Responses, Anthropic Messages or Gemini, or check its files or answer. For that, return the answer from the harness's run()."
@@ -111,10 +111,10 @@ underBothExpects("toRespondWithJson", (expect) => {
     const misuse = (...args) => thrownEitherWay(expect(refund), "toRespondWithJson", ...args);
     pin([misuse({}, { as: "zod" }), misuse(new Map()), misuse({ $ref: "#/$defs/none" }).split("\n")[0]].join("\n"))
       .toMatchInlineSnapshot(`
-      "[bad-configuration] toRespondWithJson: as must be one of "value", "schema", but it is "zod".
-      [bad-configuration] toRespondWithJson: a pattern is compared with JSON, so a Map can never match.
-      [bad-configuration] toRespondWithJson: the schema cannot be used. Unresolved $ref "#/$defs/none".  Absolute URI "https://github.com/cfworker#/$defs/none"."
-    `);
+        "[bad-configuration] toRespondWithJson: options.as: must be one of value, schema, but it is "zod".
+        [bad-configuration] toRespondWithJson: a pattern is compared with JSON, so a Map can never match.
+        [bad-configuration] toRespondWithJson: the schema cannot be used. Unresolved $ref "#/$defs/none".  Absolute URI "https://github.com/cfworker#/$defs/none"."
+      `);
     pin(misuse(z.any().refine(async () => false))).toMatch(/^\[bad-configuration\].*synchronous/);
     pin(thrownEitherWay(expect(run([], unreadable)), "toRespondWithJson")).toMatch(/^\[inconclusive\]/);
   });
@@ -217,23 +217,23 @@ underBothExpects("toStayWithin", (expect) => {
     const budgets = [{}, { steps: undefined }, { cost: 1 }, { tokens: Number.NaN }, 5];
     pin(budgets.map((budget) => thrownEitherWay(expect(spent), "toStayWithin", budget)).join("\n"))
       .toMatchInlineSnapshot(`
-      "[bad-configuration] toStayWithin: the budget sets no limit. Use steps, toolCalls, tokens, costUsd, seconds.
-      [bad-configuration] toStayWithin: the budget sets no limit. Use steps, toolCalls, tokens, costUsd, seconds.
-      [bad-configuration] toStayWithin: "cost" is not known in the budget. Use steps, toolCalls, tokens, costUsd, seconds.
-      [bad-configuration] toStayWithin: tokens must be a number from 0 up, but it is NaN.
-      [bad-configuration] toStayWithin: the budget must be an object with any of steps, toolCalls, tokens, costUsd, seconds, but it is 5."
-    `);
+        "[bad-configuration] toStayWithin: budget: sets no limit. Use steps, toolCalls, tokens, costUsd, seconds.
+        [bad-configuration] toStayWithin: budget: sets no limit. Use steps, toolCalls, tokens, costUsd, seconds.
+        [bad-configuration] toStayWithin: budget: Unknown option "cost". Did you mean "costUsd"?
+        [bad-configuration] toStayWithin: budget.tokens: must be a number, but it is NaN.
+        [bad-configuration] toStayWithin: budget: must be an object, but it is 5."
+      `);
   });
 
   test("never takes the unknown for zero", () => {
-    const doubt = (trajectory, budget) => thrownEitherWay(expect(trajectory), "toStayWithin", budget);
+    const refusal = (trajectory, budget) => thrownEitherWay(expect(trajectory), "toStayWithin", budget);
     const ablated = run(steps, { ...facts, offPolicyFrom: 2 });
     pin(
       [
-        doubt(run(steps), { costUsd: 1 }),
-        doubt(run([step({ usageUnknown: true })]), { tokens: 100 }),
-        doubt(ablated, { tokens: 100_000 }),
-        doubt(run(["Hi"]), { seconds: 1 }),
+        refusal(run(steps), { costUsd: 1 }),
+        refusal(run([step({ usageUnknown: true })]), { tokens: 100 }),
+        refusal(ablated, { tokens: 100_000 }),
+        refusal(run(["Hi"]), { seconds: 1 }),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
       "[inconclusive] Expected the agent to stay within { costUsd: 1 }, but that cannot be judged.
@@ -245,7 +245,7 @@ underBothExpects("toStayWithin", (expect) => {
       [inconclusive] Expected the agent to stay within { seconds: 1 }, but that cannot be judged.
       The run was not timed throughout, as a log is not. Record the case with its harness."
     `);
-    pin(doubt(run([], unreadable), { steps: 1 })).toMatch(/^\[inconclusive\]/);
+    pin(refusal(run([], unreadable), { steps: 1 })).toMatch(/^\[inconclusive\]/);
     expect(ablated).toStayWithin({ steps: 3 });
     pin(thrown(() => expect(ablated).toStayWithin({ tokens: 10 }))).toContain("tokens: at least 100,000 of 10 (over)");
   });

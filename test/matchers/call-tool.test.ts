@@ -129,11 +129,11 @@ underBothExpects("toCallTool", (expect) => {
         thrownEitherWay(expect(Promise.resolve(coding)), "toCallTool", "shell"),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
-      "[bad-configuration] toCallTool: the tool's name must be text that is not empty, or a regular expression, but it is undefined.
-      [bad-configuration] toCallTool: "time" is not known in the options. Use times, result, status, agent.
-      [bad-configuration] toCallTool: times must be a whole number from 0 up, but it is -1.
-      [bad-configuration] toCallTool: times allows any count. Give a min above 0, or a max.
-      [bad-configuration] toCallTool: times has a min of 2, above its max of 1.
+      "[bad-configuration] toCallTool: name: is missing. It must be text, or a regular expression.
+      [bad-configuration] toCallTool: options: Unknown option "time". Did you mean "times"?
+      [bad-configuration] toCallTool: options.times: must be at least 0, but it is -1.
+      [bad-configuration] toCallTool: options.times: allows any count. Give a min above 0, or a max.
+      [bad-configuration] toCallTool: options.times: has a min above its max.
       [bad-configuration] toCallTool: a pattern is compared with JSON, so a Date can never match.
       [bad-configuration] toCallTool: a predicate must return true or false, but it returned a Promise.
       [bad-configuration] toCallTool: the value in expect() must be a Trajectory, but it is 3. Write expect(trajectory).

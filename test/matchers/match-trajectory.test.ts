@@ -127,12 +127,12 @@ underBothExpects("toMatchTrajectory", (expect) => {
         misuse(run([], unreadable)),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
-      "[bad-configuration] toMatchTrajectory: the reference must be a Trajectory or a list of calls, but it is "search".
-      [bad-configuration] toMatchTrajectory: mode must be one of "strict", "unordered", "subset", "superset", but it is "loose".
+      "[bad-configuration] toMatchTrajectory: calls: must be a Trajectory, or a list of calls, but it is "search".
+      [bad-configuration] toMatchTrajectory: options.mode: must be one of strict, unordered, subset, superset, but it is "loose".
       [bad-configuration] toMatchTrajectory: every run is a superset of an empty reference.
-      [bad-configuration] toMatchTrajectory: "arguments" is not known in reference call 1. Use name, args.
+      [bad-configuration] toMatchTrajectory: calls[0]: Unknown option "arguments". Use one of: name, args.
       [bad-configuration] toMatchTrajectory: no reference call has an argument at "flight.di". Check the path's spelling.
-      [bad-configuration] toMatchTrajectory: the rule for "book" must be one of "exact", "superset", "subset", "ignore", a list of paths or a function, but it is [].
+      [bad-configuration] toMatchTrajectory: options.argsByTool.book: must not be empty.
       [bad-configuration] toMatchTrajectory: a predicate must return true or false, but it returned a Promise.
       [bad-configuration] toMatchTrajectory: the reference has model calls that Retread cannot read."
     `);

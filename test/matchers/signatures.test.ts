@@ -26,6 +26,9 @@ underBothExpects("a matcher's arguments", (expect) => {
     pin(thrownEitherWay(expect(trajectory), "toRespondWith", "Done", { exact: true })).toBe(
       "[bad-configuration] toRespondWith: it takes 1 argument, so { exact: true } has no use.",
     );
+    pin(thrownEitherWay(expect(trajectory), "toDelegateTo", "writer", /draft/)).toBe(
+      "[bad-configuration] toDelegateTo: options: must be an object, but it is a regular expression.",
+    );
   });
 
   test.each([{ times: 1 }, { args: { path: "a" } }, "repeat"])("are not the misplaced %j", (options) => {

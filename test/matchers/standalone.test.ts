@@ -32,6 +32,14 @@ test("the matchers are typed under both expects", async () => {
     declare const trajectory: Trajectory;
     expect(trajectory).toCallTool("a", { b: 1 }, { times: { min: 1 } });
     expect(trajectory).not.toMatchTrajectory(["a", ["b"]], { args: (a: { n: 1 }, b: { n: 1 }) => a.n === b.n });
+    expect(trajectory).toOnlyCallTools("a", /b/);
+    expect(trajectory).toOnlyCallTools(["a"] as const, { agent: "main" });
+    expect(trajectory).toMatchTrajectory(trajectory, "subset");
+    expect(trajectory).toMakeRequest({ url: "/a", method: "POST" });
+    // @ts-expect-error
+    expect(trajectory).toCallTool("a", {}, { status: "fine" });
+    // @ts-expect-error
+    expect(trajectory).toRespondWith();
     // @ts-expect-error
     expect(trajectory).toStayWithin({ cost: 1 });`;
   const project = createProject({

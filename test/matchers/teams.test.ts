@@ -62,7 +62,7 @@ underBothExpects("toDelegateTo", (expect) => {
         thrownEitherWay(expect(unlinked), "toDelegateTo", "helper", { task: "a" }),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
-      "[bad-configuration] toDelegateTo: the agent's name must be text that is not empty, or a regular expression, but it is { task: "a" }.
+      "[bad-configuration] toDelegateTo: agent: must be text, or a regular expression, but it is an object.
       [inconclusive] Expected the agent to delegate to "writer", but that cannot be judged.
       agent-1 has no name. To name an agent, start it inside agent(name, work), which the harness's run() is given.
       [inconclusive] Expected the agent to delegate to "helper" by calling "task", but that cannot be judged.
@@ -149,7 +149,7 @@ underBothExpects("toKeepHandoffs", (expect) => {
         thrownEitherWay(expect(team({ north: "42" }, "It is 42.5 or 142.")), "toKeepHandoffs"),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
-      "[bad-configuration] toKeepHandoffs: minKept must be a number above 0, up to 1, but it is 0.
+      "[bad-configuration] toKeepHandoffs: options.minKept: must be above 0, but it is 0.
       [inconclusive] Expected the agent to keep all of its sub-agents' results, but that cannot be judged.
       No sub-agent gave a result. Check that one ran with toDelegateTo, and check \`from\` and \`facts\`.
       [inconclusive] Expected the agent to keep all of its sub-agents' results, but that cannot be judged.

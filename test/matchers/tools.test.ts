@@ -45,10 +45,10 @@ underBothExpects("toCallToolsInOrder", (expect) => {
         misuse([{}]),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
-      "[bad-configuration] toCallToolsInOrder: the calls must be a list that is not empty, but it is [].
-      [bad-configuration] toCallToolsInOrder: the calls must be a list that is not empty, but it is "read_file".
-      [bad-configuration] toCallToolsInOrder: "arguments" is not known in call 1. Use name, args, result.
-      [bad-configuration] toCallToolsInOrder: the name of call 1 must be text that is not empty, or a regular expression, but it is undefined."
+      "[bad-configuration] toCallToolsInOrder: calls: must not be empty.
+      [bad-configuration] toCallToolsInOrder: calls: must be a list, but it is "read_file".
+      [bad-configuration] toCallToolsInOrder: calls[0]: Unknown option "arguments". Use one of: name, args, result.
+      [bad-configuration] toCallToolsInOrder: calls[0].name: is missing. It must be text, or a regular expression."
     `);
     pin(thrownEitherWay(expect(run([], unreadable)), "toCallToolsInOrder", ["a"])).toMatch(/^\[inconclusive\]/);
   });
@@ -82,7 +82,7 @@ underBothExpects("toOnlyCallTools", (expect) => {
 
   test("refuses misuse, and what it cannot know", () => {
     pin(thrownEitherWay(expect(coding), "toOnlyCallTools", [""])).toMatchInlineSnapshot(
-      `"[bad-configuration] toOnlyCallTools: the names must be a list in which each item is text that is not empty, or a regular expression, but it is [""]."`,
+      `"[bad-configuration] toOnlyCallTools: names[0]: must not be empty."`,
     );
     pin(thrownEitherWay(expect(run([], unreadable)), "toOnlyCallTools", ["a"])).toMatch(/^\[inconclusive\]/);
   });
@@ -117,7 +117,7 @@ underBothExpects("toHaveNoToolErrors", (expect) => {
 
   test("refuses misuse, and what it cannot know", () => {
     pin(thrownEitherWay(expect(coding), "toHaveNoToolErrors", "shell")).toMatchInlineSnapshot(
-      `"[bad-configuration] toHaveNoToolErrors: the options must be an object with any of except, agent, but it is "shell"."`,
+      `"[bad-configuration] toHaveNoToolErrors: options: must be an object, but it is "shell"."`,
     );
     pin(thrownEitherWay(expect(unsettled), "toHaveNoToolErrors")).toMatchInlineSnapshot(`
       "[inconclusive] Expected the agent to run without tool errors, but that cannot be judged.
@@ -167,7 +167,7 @@ underBothExpects("toMakeProgress", (expect) => {
 
   test("refuses misuse, and what it cannot know", () => {
     pin(thrownEitherWay(expect(coding), "toMakeProgress", { maxRepeats: 0 })).toMatchInlineSnapshot(
-      `"[bad-configuration] toMakeProgress: maxRepeats must be a whole number from 1 up, but it is 0."`,
+      `"[bad-configuration] toMakeProgress: options.maxRepeats: must be above 0, but it is 0."`,
     );
     pin(thrownEitherWay(expect(run([], unreadable)), "toMakeProgress")).toMatch(/^\[inconclusive\]/);
   });

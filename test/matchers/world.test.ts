@@ -66,7 +66,7 @@ underBothExpects("toWriteFile", (expect) => {
       ].join("\n"),
     ).toMatchInlineSnapshot(`
       "[bad-configuration] toWriteFile: "../x" must be relative to the workspace, and inside it.
-      [bad-configuration] toWriteFile: the content must be text that is not empty, or a pattern, but it is "".
+      [bad-configuration] toWriteFile: content: must be text that is not empty, or a pattern, but it is "".
       [inconclusive] Expected the agent to write "a", but that cannot be judged.
       Its file changes are not known, as a log's are not. Give the case a harness.
       [inconclusive] Expected the agent to write "node_modules/a/b.js", but that cannot be judged.
@@ -112,7 +112,7 @@ underBothExpects("toChangeOnly", (expect) => {
         thrownEitherWay(expect(run([])), "toChangeOnly", "**"),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
-      "[bad-configuration] toChangeOnly: the globs must be a list in which each item is text that is not empty, but it is [undefined].
+      "[bad-configuration] toChangeOnly: globs: is missing. It must be a glob, or a list of globs.
       [bad-configuration] toChangeOnly: "/etc/**" must be relative to the workspace, and inside it.
       [inconclusive] Expected the agent to keep its changes to ["**"], but that cannot be judged.
       Its file changes are not known, as a log's are not. Give the case a harness."
@@ -176,7 +176,7 @@ underBothExpects("toMakeRequest", (expect) => {
       ].join("\n"),
     ).toMatchInlineSnapshot(`
       "[bad-configuration] toMakeRequest: "POST /refunds" must start with http://, https:// or /. A method goes in the option \`method\`.
-      [bad-configuration] toMakeRequest: status must be a whole number from 100 up, but it is "201".
+      [bad-configuration] toMakeRequest: options.status: must be a number, but it is "201".
       [inconclusive] Expected the agent to make a request to "/refunds", but that cannot be judged.
       Its HTTP requests are not known, as a log's are not. Give the case a harness."
     `);

@@ -62,16 +62,15 @@ test("running out of replies is a divergence", () => {
 test("a malformed script names the reply and the member", () => {
   expect(failure(() => scriptedModel(["ok", { tool_calls: [], toolCalls: [{}] }]))).toMatchInlineSnapshot(`
     "bad-configuration: Reply 2 of the script is not valid:
-      toolCalls.0.name: Invalid input: expected string, received undefined
-      reply: Unrecognized key: "tool_calls"
-    Give a string, or an object with text, reasoning, toolCalls: [{ name, args }], usage, finishReason or when."
+    - toolCalls[0].name: is missing. It must be text.
+    - Unknown option "tool_calls". Did you mean "toolCalls"?"
   `);
 });
 
 test.for([
   ["Done.", "must be a list of replies or a function"],
   [[{ usage: { inputTokens: 1, cacheReadTokens: 2 } }], "inputTokens includes cached tokens"],
-  [[{ when: 7 }], "a string or a RegExp"],
+  [[{ when: 7 }], "when: must be text, or a regular expression, but it is 7."],
   [async () => "Done.", "must not be async"],
   [() => undefined, "which the script's function returned"],
   [() => JSON.parse("{"), "function threw at reply 1"],

@@ -77,7 +77,9 @@ describe("collectResults", () => {
 
   test("refuses options in place of a schema, and unknown options", () => {
     expect(() => collectResults(".", { expected: 3 })).toThrow("must be a Standard Schema");
-    expect(() => collectResults(".", Answer, { expect: 3 })).toThrow('no option "expect"');
+    expect(() => collectResults(".", Answer, { expect: 3 })).toThrow(
+      'Unknown option "expect". Did you mean "expected"?',
+    );
   });
 });
 

@@ -156,9 +156,9 @@ test.each([
 });
 
 test.each([
-  [undefined, "Expected a command"],
+  [undefined, "command: is missing. It must be a command"],
   [{ command: [] }, "command"],
-  [{ command: ["true"], exitcode: 1 }, 'Unrecognized key: "exitcode"'],
+  [{ command: ["true"], exitcode: 1 }, 'Unknown option "exitcode". Did you mean "exitCode"?'],
   [{ command: ["true"], files: "nowhere" }, 'The hidden files "nowhere" are missing'],
   [{ command: ["true"], files: { "a/../../b": "" } }, 'The hidden file "a/../../b" is not inside the workspace'],
 ])("%j is bad configuration", async (options, message) => {

@@ -47,7 +47,7 @@ test("a judge of a log is not told that no file changed", async () => {
 });
 
 test("handoffLoss refuses what it would misread, and never rounds a loss away", () => {
-  expect(() => handoffLoss(["a"], ["a"], { key: "id" })).toThrow('has no option "key"');
+  expect(() => handoffLoss(["a"], ["a"], { key: "id" })).toThrow('Unknown option "key"');
   expect(() => handoffLoss(["a"], Promise.resolve(["a"]))).toThrow("Await it");
   expect(handoffLoss(new Set("ab"), new Set("a")).lost).toEqual(["b"]);
   const ids = [...Array(5000).keys()];

@@ -51,9 +51,9 @@ describe("verify.external", () => {
   });
 
   test("a rubric judge refuses what it cannot use", () => {
-    expect(() => rubricJudge({ rubric: " ", model: () => "" })).toThrow("needs a `rubric`");
-    expect(() => rubricJudge({ rubric: "x", model: "gpt" })).toThrow("needs a `model`");
-    expect(() => rubricJudge({ rubric: "x", model: () => "", threshold: 1 })).toThrow('no option "threshold"');
+    expect(() => rubricJudge({ rubric: " ", model: () => "" })).toThrow("rubric: must not be empty");
+    expect(() => rubricJudge({ rubric: "x", model: "gpt" })).toThrow("model: must be a harness");
+    expect(() => rubricJudge({ rubric: "x", model: () => "", threshold: 1 })).toThrow('Unknown option "threshold"');
   });
 });
 

@@ -46,14 +46,15 @@ test("names each kind of invalid case, and runs the valid ones", async () => {
     twice: 'Two cases in this file have the id "twice". Give each an id of its own.',
     typo: [
       'The case "typo" is invalid:',
-      '- timeoutSec: Invalid input: expected number, received string. It is "5".',
-      "- trials: Too small: expected number to be >=1. It is 0.",
+      '- timeoutSec: must be a number, but it is "5".',
+      "- trials: must be at least 1, but it is 0.",
       '- Unknown option "promt". Did you mean "prompt"?',
     ].join("\n"),
     "no-harness": expect.stringContaining("harness: is missing."),
     "no-variant": expect.stringContaining('"bass" is not a variant in the harness table. Did you mean "base"?'),
     "no-template": expect.stringContaining("nowhere"),
-    plain: 'The case "plain" is invalid: Unknown option "trials".',
+    plain:
+      'The case "plain" is invalid: Unknown option "trials". Use one of: harness, prompt, input, timeoutSec, workspaceTemplate, handlers, script, replay, volatile, dropFields, optionalCalls, keepHeaders, allowHosts, ignoreHosts, ignore, checkReplay, allowProviderErrors, allowUnknownTools.',
     damaged: expect.stringMatching(/^__baselines__\/d.bench-case.ts.json cannot be read: .*\nRestore it/),
     newer: expect.stringContaining("was written by a newer Retread"),
   });

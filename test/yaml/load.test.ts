@@ -100,7 +100,7 @@ verification:
     expect(trajectory).toRespondWithJson({ type: "object" }, { as: "value", fenced: undefined })
     expect(trajectory).toDelegateTo(undefined, { times: 2 })
     <./shop-agent.ts support>(context)
-    verify.external(trajectory, { judge: rubricJudge({ rubric: "Polite", model: harnesses.adapters["pi"]({  }) }), showClaims: true })
+    verify.external(trajectory, { showClaims: true, judge: rubricJudge({ rubric: "Polite", model: harnesses.adapters["pi"]({  }) }) })
     verify.vote(trajectory, { judges: [<./shop-agent.ts support>, <./shop-agent.ts support>] })"
   `);
 });

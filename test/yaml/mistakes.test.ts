@@ -56,9 +56,9 @@ cases:
     14: harness: Unknown adapter "cluade-code". Did you mean "claude-code"?
     16: asserts: Unknown assert "toCalTool". Did you mean "toCallTool"?
     17: asserts: toCallTool needs a value, as in "toCallTool: …".
-    18: asserts.toCallTool.name: is missing.
+    18: asserts.toCallTool.name: is missing. It must be text, or { $matches: … }.
     18: asserts.toCallTool: Unknown field "nme". Did you mean "name"?
-    19: asserts.toCallTool: times has a min of 3, above its max of 1.
+    19: asserts.toCallTool.times: has a min above its max.
     20: 02134 would be read as the number 2134. Put it in quotes if it is text.
     20: 12345678901234567890 would be read as the number 12345678901234567000. Put it in quotes if it is text.
     21: asserts: must hold one assert. Start each with "- ".
@@ -69,7 +69,7 @@ cases:
     26: asserts.toHaveNoToolErrors: must be a mapping with any of except, agent, but it is false.
     27: asserts.check: there is no file ./nowhere.ts. Give a path from the case file's folder.
     29: verification.level: must be one of compiled, external-verifier, vote, model-self, but it is "compield". Did you mean "compiled"?
-    30: verification.command: is missing.
+    30: verification.command: is missing. It must be a command, such as ["node", "--test"].
     30: verification: Unknown field "exitcode". Did you mean "exitCode"?
     31: {{cty}} is not in the input at line 31. Did you mean "city"?
     31: inputs: each row must be a mapping, such as { city: Paris }.
@@ -83,9 +83,11 @@ cases:
   `);
   expect(problems("prompt: Hi")).toMatchInlineSnapshot(`
     "1: harness: is missing. Give a harness, or \`replay: { log }\` to check a log.
-    1: id: is missing."
+    1: id: is missing. It must be text."
   `);
-  expect(problems("id: a\nprompt: Hi\nharness: { adapter: pi, modle: m }")).toMatch(/^3: harness: pi\(\) .*"modle"/);
+  expect(problems("id: a\nprompt: Hi\nharness:\n  adapter: pi\n  modle: m\n  env: { PIN: 1234 }")).toBe(
+    '5: harness: Unknown field "modle". Did you mean "model"?\n6: harness.env.PIN: must be text. Put it in quotes.',
+  );
 });
 
 test.each([

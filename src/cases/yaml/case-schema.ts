@@ -1,80 +1,65 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { z } from "zod";
-import { scriptedReplySchema } from "../../protocols/script-schema.ts";
+import * as z from "zod/mini";
+import { matchers } from "../../../matchers/index.ts";
+import { replySchema } from "../../protocols/script-schema.ts";
+import { nonBlankText, text } from "../../shared/schemas.ts";
+import { programmaticCollectSchema } from "../../verify/collect-results.ts";
 import { validatorOf } from "../../verify/result-schema.ts";
-import { dataOptions } from "../schema.ts";
+import { caseOptionsSchema } from "../schema.ts";
 import { assertSchema } from "./asserts.ts";
 import { harnessSchema } from "./harnesses.ts";
-import { attempt, name, reference } from "./values.ts";
+import { fieldsInYaml, inYaml } from "./in-yaml.ts";
+import { converted, field, reference } from "./values.ts";
 import { verificationSchema } from "./verification.ts";
 
 /**
  * The fields of a case whose file is in `dir`. Parsing checks the files that the case names, and gives the options of
  * `benchCase` with code in place of references, asserts and verifications.
  */
-export function caseSchema(dir: string): z.ZodObject {
-  const text = z.string().min(1);
-  const existing = (kind: "folder" | "log"): z.ZodType =>
-    text.transform(
-      attempt((path) => {
-        const stats = statSync(resolve(dir, path), { throwIfNoEntry: false });
-        if (stats && (kind === "log" || stats.isDirectory())) return path;
-        throw new Error(`there is no ${kind} ${path}. Give a path from the case file's folder`);
-      }),
-    );
+export function caseSchema(dir: string): z.ZodMiniObject {
+  const existing = (kind: "folder" | "log"): z.ZodMiniType =>
+    converted(text, (path) => {
+      const stats = statSync(resolve(dir, path), { throwIfNoEntry: false });
+      if (stats && (kind === "log" || stats.isDirectory())) return path;
+      throw new Error(`there is no ${kind} ${path}. Give a path from the case file's folder`);
+    });
   const harness = harnessSchema(dir);
   const variants = z
-    .record(text.regex(/^(?!adapter$)/), harness)
-    .refine((table) => Object.keys(table).length > 0, "must not be empty");
-  const reply = z.union(
-    [z.string(), (scriptedReplySchema() as z.ZodObject).extend({ when: name.optional() })],
-    "must be text, or a mapping such as { toolCalls }",
-  );
-  const jsonSchema = z.record(z.string(), z.unknown()).transform(attempt((schema) => (validatorOf(schema), schema)));
-  const collect = z
-    .strictObject({
-      dir: text,
-      schema: z.union([reference(dir), jsonSchema], 'must be a JSON Schema, or "./file.ts#export"'),
-      expected: z.union(
-        [z.int().min(0), z.array(z.union([z.string(), z.number()]))],
-        "must be a count, or a list of ids",
-      ),
-      id: text,
-    })
-    .partial();
+    .record(text.check(z.regex(/^(?!adapter$)/)), harness)
+    .check(z.refine((table) => Object.keys(table).length > 0, "must not be empty"));
+  const jsonSchema = converted(z.record(z.string(), z.unknown()), (schema) => (validatorOf(schema), schema));
+  const collect = z.strictObject({
+    ...fieldsInYaml(programmaticCollectSchema.shape),
+    schema: z.optional(z.union([reference(dir), jsonSchema], 'must be a JSON Schema, or "./file.ts#export"')),
+  });
   const verification = verificationSchema(dir);
 
-  const own: Record<string, [z.ZodType, string]> = {
-    harness: [
+  return z.strictObject({
+    id: inYaml(nonBlankText).check(
+      z.describe("Names the case, its recordings and its baseline. Unique in the project."),
+    ),
+    ...fieldsInYaml(caseOptionsSchema.shape),
+    workspaceTemplate: z.optional(existing("folder")),
+    replay: z.optional(z.strictObject({ log: existing("log") })),
+    harness: field(
       z.union([harness, variants], 'must be an adapter, "./file.ts#export" or a table of named harnesses'),
       'An adapter, "./file.ts#export", { adapter, …options }, or a table of such variants by name.',
-    ],
-    workspaceTemplate: [existing("folder"), z.globalRegistry.get(dataOptions.workspaceTemplate)?.description ?? ""],
-    replay: [z.strictObject({ log: existing("log") }), z.globalRegistry.get(dataOptions.replay)?.description ?? ""],
-    script: [
-      z.union([z.array(reply), reference(dir)], 'must be a list of replies, or "./file.ts#export"'),
-      "A scripted model, in place of a provider.",
-    ],
-    handlers: [reference(dir), 'A list of msw handlers: "./file.ts#export".'],
-    programmaticCollect: [
+    ),
+    script: z.optional(
+      z.union([z.array(inYaml(replySchema)), reference(dir)], 'must be a list of replies, or "./file.ts#export"'),
+    ),
+    handlers: field(reference(dir), 'A list of msw handlers: "./file.ts#export".'),
+    programmaticCollect: z.optional(
       z.union([z.literal(true), text, collect], "must be true, a folder, or { dir, schema, expected, id }"),
-      "Gathers sub-agents' JSON results from the workspace, and fails the case when any is missing or invalid.",
-    ],
-    asserts: [z.array(assertSchema(dir)), "Matchers, checked in order."],
-    verification: [
+    ),
+    asserts: field(z.array(assertSchema(matchers, dir)), "Matchers, checked in order."),
+    verification: field(
       z.union(
         [verification, z.array(verification)],
         "must be a mapping with a level (compiled, external-verifier, vote or model-self), or a list of them",
       ),
       "Evidence for the verdict, checked after the asserts.",
-    ],
-  };
-  return z.strictObject({
-    id: z.string().trim().min(1).describe("Names the case, its recordings and its baseline. Unique in the project."),
-    ...dataOptions,
-    ...Object.fromEntries(
-      Object.entries(own).map(([key, [schema, description]]) => [key, schema.optional().describe(description)]),
     ),
   });
 }

@@ -1,4 +1,4 @@
-import { didYouMean } from "../../shared/suggest.ts";
+import { unknownName } from "../../shared/suggest.ts";
 import { checkDepth, MAX_CASES, type Meter } from "./limits.ts";
 import { fillCase } from "./placeholders.ts";
 import { child, itemsOf, type Mapping, type Report, TooLarge, type Tree } from "./tree.ts";
@@ -46,7 +46,7 @@ function readSuite(
     const fields = new Map(tree.fields);
     for (const [key, { line }] of tree.fields) {
       if (!allowed || allowed.includes(key)) continue;
-      report(line, unknownField(key, allowed));
+      report(line, unknownName("field", key, allowed));
       fields.delete(key);
     }
     return { line: tree.line, fields };
@@ -69,10 +69,6 @@ function readSuite(
   return { defaults: fieldsOf(child(suite, "defaults"), "defaults", shared), templates, written };
 }
 
-export function unknownField(key: string, known: string[], noun = "field"): string {
-  return `Unknown ${noun} ${JSON.stringify(key)}.${didYouMean(key, known) || ` Use one of: ${known.join(", ")}.`}`;
-}
-
 /** The templates that `own` extends, each once and after those that it extends itself, and then `own`. */
 function inherit(own: Mapping, templates: Map<string, Mapping>, report: Report): Mapping[] | undefined {
   const layers = new Set<Mapping>();
@@ -83,7 +79,7 @@ function inherit(own: Mapping, templates: Map<string, Mapping>, report: Report):
       if (!template) {
         report(
           line,
-          `extends: ${templates.size > 0 ? unknownField(name, [...templates.keys()], "template") : "This document has no templates."}`,
+          `extends: ${templates.size > 0 ? unknownName("template", name, [...templates.keys()]) : "This document has no templates."}`,
         );
         return false;
       }

@@ -1,30 +1,39 @@
-import { z } from "zod";
+import * as z from "zod/mini";
 import { adapters, commandHarness } from "../../harness/index.ts";
+import { parseOptions } from "../../shared/options.ts";
 import { didYouMean } from "../../shared/suggest.ts";
 import { Call, type Imported } from "./code.ts";
-import { attempt, isReference, toImported } from "./values.ts";
+import { fieldsInYaml } from "./in-yaml.ts";
+import { converted, isReference, toImported } from "./values.ts";
 
-const FACTORIES: Record<string, (options: never) => unknown> = { ...adapters, command: commandHarness };
+const FACTORIES: Record<string, { optionsSchema: z.ZodMiniObject }> = { ...adapters, command: commandHarness };
 const NAMES = Object.keys(FACTORIES);
 
+const [first, ...others] = Object.entries(FACTORIES).map(([name, { optionsSchema }]) =>
+  z.strictObject({ adapter: z.literal(name), ...fieldsInYaml(optionsSchema.shape) }),
+);
+const configured = converted(z.discriminatedUnion("adapter", [first!, ...others]), ({ adapter, ...options }) =>
+  adapterCall(adapter, options),
+).check(z.meta({ id: "adapter" }));
+
 /** An adapter's name, an adapter with options, or `./file.ts#export`. */
-export function harnessSchema(dir: string): z.ZodType<Call | Imported> {
-  const named = z
-    .string()
-    .meta({ examples: [...Object.keys(adapters), "./harness.ts#agent"] })
-    .transform(attempt((text) => (isReference(text) ? toImported(text, dir) : adapterCall(text, {}))));
-  const configured = z
-    .looseObject({ adapter: z.enum(NAMES) })
-    .transform(attempt(({ adapter, ...options }) => adapterCall(adapter, options)));
+export function harnessSchema(dir: string): z.ZodMiniType<Call | Imported> {
+  const examples = [...Object.keys(adapters), "./harness.ts#agent"];
+  const named = converted(z.string().check(z.meta({ examples })), (text) =>
+    isReference(text) ? toImported(text, dir) : withoutOptions(text),
+  );
   return z.union([named, configured], 'must be an adapter, "./file.ts#export" or { adapter, …options }');
 }
 
-function adapterCall(name: string, options: object): Call {
+function withoutOptions(name: string): Call {
   if (!NAMES.includes(name)) {
     const hint = didYouMean(name, NAMES) || ` Use one of ${NAMES.join(", ")}, or start a file's path with ./`;
     throw new Error(`Unknown adapter ${JSON.stringify(name)}.${hint}`);
   }
-  // An adapter checks its options when it is made, and starts nothing until it is run.
-  FACTORIES[name]!(options as never);
+  parseOptions(`the adapter "${name}"`, FACTORIES[name]!.optionsSchema, {});
+  return adapterCall(name, {});
+}
+
+function adapterCall(name: string, options: object): Call {
   return new Call(name === "command" ? "harnesses.commandHarness" : `harnesses.adapters["${name}"]`, options);
 }

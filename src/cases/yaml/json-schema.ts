@@ -1,25 +1,28 @@
-import { z } from "zod";
+import * as z from "zod/mini";
 import { caseSchema } from "./case-schema.ts";
+import { field } from "./values.ts";
 
-/** The JSON Schema of a case file, for editors. */
+/** The JSON Schema of a case file, for editors. The build adds the descriptions that JSDoc holds. */
 export function caseFileJsonSchema(): object {
-  const part = caseSchema(".")
-    .extend({
-      extends: z.union([z.string(), z.array(z.string())]).describe("The templates that this builds on."),
-      inputs: z
-        .array(z.record(z.string(), z.unknown()))
-        .min(1)
-        .describe("Makes one case for each row, which fills {{name}}."),
-    })
-    .partial()
-    .meta({ id: "case" });
+  const part = z
+    .partial(
+      z.extend(caseSchema("."), {
+        extends: field(z.union([z.string(), z.array(z.string())]), "The templates that this builds on."),
+        inputs: field(
+          z.array(z.record(z.string(), z.unknown())).check(z.minLength(1)),
+          "Makes one case for each row, which fills {{name}}.",
+        ),
+      }),
+    )
+    .check(z.meta({ id: "case" }));
   const suite = z.strictObject({
-    defaults: part.describe("Fields that every case starts from.").optional(),
-    templates: z.record(z.string(), part).describe("Fields by name, for a case to extend.").optional(),
-    cases: z.array(part).min(1),
+    defaults: field(part, "Fields that every case starts from."),
+    templates: field(z.record(z.string(), part), "Fields by name, for a case to extend."),
+    cases: z.array(part).check(z.minLength(1)),
   });
   const alone = z.intersection(part, z.looseObject({ id: z.string() }));
-  return z.toJSONSchema(z.union([alone, z.array(alone).min(1), suite]).meta({ title: "Retread case file" }), {
+  const file = z.union([alone, z.array(alone).check(z.minLength(1)), suite]);
+  return z.toJSONSchema(file.check(z.meta({ title: "Retread case file" })), {
     io: "input",
     target: "draft-7",
     override({ jsonSchema }) {

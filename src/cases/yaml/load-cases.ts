@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod/mini";
 import { didYouMean } from "../../shared/suggest.ts";
 import { caseSchema } from "./case-schema.ts";
 import type { Call } from "./code.ts";
@@ -27,7 +27,7 @@ export interface LoadedFile {
   problems: { line: number; message: string }[];
 }
 
-const schemas = new Map<string, z.ZodObject>();
+const schemas = new Map<string, z.ZodMiniObject>();
 
 /** Reads and checks the text of the case file at the absolute path `file`. */
 export function loadCases(file: string, text: string): LoadedFile {

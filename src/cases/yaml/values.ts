@@ -1,10 +1,11 @@
 // Schemas for the values that YAML has no syntax for: patterns, and references to code.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod/mini";
 import { messageOf } from "../../shared/errors.ts";
 import { readText } from "../../shared/files.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
+import { text } from "../../shared/schemas.ts";
 import { escapeRegExp } from "../../shared/text.ts";
 import { didYouMean } from "../../shared/suggest.ts";
 import { Imported } from "./code.ts";
@@ -12,9 +13,9 @@ import { Imported } from "./code.ts";
 const OPERATORS = ["$matches", "$contains"];
 const NEAR_MISSES = ["$match", "$regex", "$contain"];
 
-/** A zod transform that turns what `convert` throws into an issue at that value. */
-export function attempt<In, Out>(convert: (value: In) => Out): (value: In, context: z.RefinementCtx) => Out {
-  return (value, context) => {
+/** `schema`, with its value converted. What `convert` throws becomes a problem at that value. */
+export function converted<In, Out>(schema: z.ZodMiniType<In>, convert: (value: In) => Out): z.ZodMiniType<Out> {
+  const transform = z.transform((value: In, context) => {
     // zod goes on after an unknown key, with a value that lacks it.
     if (context.issues.length > 0) return z.NEVER;
     try {
@@ -23,30 +24,36 @@ export function attempt<In, Out>(convert: (value: In) => Out): (value: In, conte
       context.issues.push({ code: "custom", message: messageOf(error), input: value });
       return z.NEVER;
     }
-  };
+  });
+  return z.pipe(schema, transform) as z.ZodMiniType<Out>;
+}
+
+/** An optional field that only YAML has, with the sentence that editors show for it. */
+export function field(schema: z.ZodMiniType, description: string): z.ZodMiniType {
+  return z.optional(schema).check(z.describe(description));
 }
 
 /** Any value, in which `{ $matches }` and `{ $contains }` stand for regular expressions. */
-export const pattern = z.unknown().transform(attempt(toPattern)).meta({ id: "pattern" });
+export const pattern = converted(z.unknown(), toPattern).check(z.meta({ id: "pattern" }));
 
-const regExp = z
-  .strictObject({
-    $matches: z.string().describe("A regular expression.").optional(),
-    $flags: z.string().describe("Its flags, such as i.").optional(),
-    $contains: z.string().describe("Text that must occur.").optional(),
-  })
-  .transform(attempt(toRegExp))
-  .meta({ id: "regExp" });
+export const regExp = converted(
+  z.strictObject(
+    {
+      $matches: field(z.string(), "A regular expression."),
+      $flags: field(z.string(), "Its flags, such as i."),
+      $contains: field(z.string(), "Text that must occur."),
+    },
+    { error: ({ code }) => (code === "invalid_type" ? "must be { $matches: … }" : undefined) },
+  ),
+  (given) => toRegExp(given as JsonObject),
+).check(z.meta({ id: "regExp" }));
 
-export const plainName = z.string().min(1).transform(attempt(pathOrNotSlashed));
+export const plainName = converted(text, pathOrNotSlashed);
 
-export const name = z.union([plainName, regExp], "must be text, or { $matches: … }");
+export const name = z.union([plainName, regExp]);
 
 /** Text to look for. */
-export const prose = z.union(
-  [z.string().min(1).transform(attempt(notSlashed)), regExp],
-  "must be text, or { $matches: … }",
-);
+export const prose = z.union([converted(text, notSlashed), regExp]);
 
 function notSlashed(text: string): string {
   const [, source, flags] = /^\/(.+)\/([imsu]*)$/.exec(text) ?? [];
@@ -55,12 +62,12 @@ function notSlashed(text: string): string {
   throw new Error(`could be a pattern or a text. Write ${asPattern}, or { $contains: ${JSON.stringify(text)} }`);
 }
 
-/** Taken as text, a regular expression would match nothing, and so pass under `not`. */
+/** Refuses `/text/`, unless it is a folder. A regular expression read as text would match nothing, and so pass under `not`. */
 function pathOrNotSlashed(text: string): string {
   return /^[\p{L}\p{N}_.*/-]+\/$/u.test(text) ? text : notSlashed(text);
 }
 
-export function toPattern(value: unknown): unknown {
+function toPattern(value: unknown): unknown {
   if (typeof value === "string") return pathOrNotSlashed(value);
   if (Array.isArray(value)) return value.map(toPattern);
   if (!isObject(value)) return value;
@@ -108,6 +115,6 @@ export function toImported(reference: string, dir: string): Imported {
   return new Imported(specifier, name);
 }
 
-export function reference(dir: string): z.ZodType<Imported, string> {
-  return z.string().transform(attempt((text) => toImported(text, dir)));
+export function reference(dir: string): z.ZodMiniType<Imported> {
+  return converted(z.string(), (given) => toImported(given, dir));
 }

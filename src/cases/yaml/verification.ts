@@ -1,56 +1,55 @@
-import { z } from "zod";
+import * as z from "zod/mini";
 import { compiledSchema } from "../../verify/compiled.ts";
-import { hiddenSources } from "../../verify/hidden-files.ts";
+import { externalSchema } from "../../verify/external.ts";
+import { type HiddenFiles, hiddenSources } from "../../verify/hidden-files.ts";
+import { modelSelfSchema } from "../../verify/model-self.ts";
+import { rubricSchema } from "../../verify/rubric-judge.ts";
+import { judgesSchema } from "../../verify/vote.ts";
 import { Call, Variable } from "./code.ts";
 import { harnessSchema } from "./harnesses.ts";
-import { attempt, prose, reference } from "./values.ts";
+import { fieldsInYaml, inYaml } from "./in-yaml.ts";
+import { converted, reference } from "./values.ts";
 
 const METHODS = { compiled: "compiled", "external-verifier": "external", vote: "vote", "model-self": "modelSelf" };
 
-/** One verification, as the statement that runs it. */
-export function verificationSchema(dir: string): z.ZodType<Call> {
-  const text = z.string().trim().min(1);
-  const name = text.describe("What reports call this verification.").optional();
-  const showClaims = z.boolean().describe("Also shows the judge the agent's final answer.").optional();
-  const rubric = z
-    .strictObject({
-      rubric: z.union([text, z.array(text).min(1)], "must be text, or a list of criteria"),
-      model: harnessSchema(dir),
-      name,
-    })
-    .transform((options) => new Call("rubricJudge", options));
-  const judge = z.union([reference(dir), rubric], 'must be "./file.ts#export" or { rubric, model }');
-  const { command, exitCode, files, timeoutSec, env, minScore } = compiledSchema.shape;
-  const hidden = files.unwrap().transform(attempt((given) => (hiddenSources(given, dir), given)));
+type Level = keyof typeof METHODS;
 
-  return z
-    .discriminatedUnion("level", [
-      z.strictObject({
-        level: z.literal("compiled"),
-        name,
-        command,
-        exitCode,
-        stdout: prose.optional(),
-        files: hidden.optional(),
-        timeoutSec,
-        env,
-        score: z.literal("tests").optional(),
-        minScore,
+/** One verification, as the statement that runs it. */
+export function verificationSchema(dir: string): z.ZodMiniType<Call> {
+  const rubric = converted(
+    z.strictObject({ ...fieldsInYaml(rubricSchema.shape), model: harnessSchema(dir) }),
+    (options) => new Call("rubricJudge", options),
+  ).check(z.meta({ id: "rubricJudge" }));
+  const judge = z.union([reference(dir), rubric], 'must be "./file.ts#export" or { rubric, model }');
+  const files = converted(inYaml(compiledSchema.shape.files.def.innerType), (given) => {
+    hiddenSources(given as HiddenFiles, dir);
+    return given;
+  });
+
+  const verification = z.discriminatedUnion("level", [
+    levelSchema("compiled", compiledSchema, { files: z.optional(files) }),
+    levelSchema("external-verifier", externalSchema, { judge }),
+    levelSchema("vote", judgesSchema, {
+      judges: z.clone(judgesSchema.shape.judges as z.ZodMiniArray, {
+        ...judgesSchema.shape.judges.def,
+        element: judge,
       }),
-      z.strictObject({ level: z.literal("external-verifier"), name, judge, showClaims }),
-      z
-        .strictObject({
-          level: z.literal("vote"),
-          name,
-          judges: z.array(judge).min(2),
-          quorum: z.int().min(1).optional(),
-          showClaims,
-        })
-        .refine(({ judges, quorum = 0 }) => quorum <= judges.length, {
-          path: ["quorum"],
-          error: "is more than the number of judges",
-        }),
-      z.strictObject({ level: z.literal("model-self"), name, success: prose.optional() }),
-    ])
-    .transform(({ level, ...options }) => new Call(`verify.${METHODS[level]}`, new Variable("trajectory"), options));
+    }).check(
+      z.refine(({ judges, quorum = 0 }) => (quorum as number) <= (judges as unknown[]).length, {
+        path: ["quorum"],
+        error: "is more than the number of judges",
+      }),
+    ),
+    levelSchema("model-self", modelSelfSchema),
+  ]);
+  return converted(
+    verification,
+    ({ level, ...options }) => new Call(`verify.${METHODS[level as Level]}`, new Variable("trajectory"), options),
+  );
+}
+
+/** A level's options, with `own` in place of those that name code or files. YAML has no use for `enforce`. */
+function levelSchema(level: Level, options: z.ZodMiniObject, own: z.core.$ZodShape = {}): z.ZodMiniObject {
+  const { enforce: _enforce, ...fields } = fieldsInYaml(options.shape);
+  return z.strictObject({ level: z.literal(level), ...fields, ...own });
 }

@@ -1,4 +1,4 @@
-import { oneOf } from "../program/options.ts";
+import * as z from "zod/mini";
 
 /** The protocols that a CLI with no provider of its own can be told to speak. */
 export const APIS = {
@@ -9,4 +9,4 @@ export const APIS = {
 
 export type Api = keyof typeof APIS;
 
-export const API = oneOf(Object.keys(APIS));
+export const apiSchema = z.enum(Object.keys(APIS) as Api[]);

@@ -1,15 +1,20 @@
-import { TABLE, TEXTS } from "../program/options.ts";
+import * as z from "zod/mini";
+import { parseOptions } from "../../shared/options.ts";
+import { anyObject } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
+import { cliHarness, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-export interface ClaudeCodeOptions extends CliOptions {
+const optionsSchema = z.strictObject({
+  ...cliOptionsSchema.shape,
   /** Permission rules for what may run unasked besides edits to the workspace, such as `Bash(npm test)`. */
-  allowedTools?: string[];
+  allowedTools: z.optional(z.array(z.string())),
   /** Merged into the generated `settings.json`. */
-  settings?: object;
-}
+  settings: z.optional(anyObject),
+});
+
+export interface ClaudeCodeOptions extends z.input<typeof optionsSchema> {}
 
 interface ResultEvent {
   type: string;
@@ -20,7 +25,7 @@ interface ResultEvent {
 
 /** Anthropic's Claude Code. It may edit the workspace; whatever else needs a person's approval is denied. */
 export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
-  checkCliOptions("claudeCode", options, { allowedTools: TEXTS, settings: TABLE });
+  parseOptions("claudeCode()", optionsSchema, options);
   const { model = "claude-sonnet-4-6", allowedTools = [] } = options;
   return cliHarness(
     {
@@ -64,3 +69,4 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
     options,
   );
 }
+claudeCode.optionsSchema = optionsSchema;

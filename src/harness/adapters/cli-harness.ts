@@ -1,36 +1,37 @@
-import { checkOptions, type Kind, PROGRAM_OPTIONS, TABLE, TEXT, TEXTS, VARIABLES } from "../program/options.ts";
+import * as z from "zod/mini";
+import { text } from "../../shared/schemas.ts";
+import { programOptionsSchema } from "../options.ts";
 import { fromCase, isRelativePath } from "../program/case-paths.ts";
 import { type HarnessDefaults, programHarness } from "../program/program-harness.ts";
-import type {
-  Launch,
-  ProgramDriver,
-  ProgramHarness,
-  ProgramOptions,
-  ProgramContext,
-  PromptTurn,
-} from "../program/types.ts";
+import type { Launch, ProgramDriver, ProgramHarness, ProgramContext, PromptTurn } from "../program/types.ts";
 import { type CliPackage, findCli, installRoot, versionOf } from "./installed.ts";
 
+const mcpServerSchema = z.strictObject({
+  command: text,
+  args: z.optional(z.array(z.string())),
+  env: programOptionsSchema.shape.env,
+});
+
+export const cliOptionsSchema = z.strictObject({
+  ...programOptionsSchema.shape,
+  /** The CLI's program. The default is the project's copy, and then the one on PATH. */
+  bin: z.optional(text),
+  model: z.optional(text),
+  /** Where model calls really go. The default is the provider's usual variable, and then its public address. */
+  baseURL: z.optional(text),
+  /** The variable that holds the real key, when it is not the provider's usual one. */
+  apiKeyEnv: z.optional(text),
+  /** More arguments for the CLI. */
+  args: z.optional(z.array(z.string())),
+  /** MCP servers for the CLI to start, by name. */
+  mcpServers: z.optional(z.record(z.string(), mcpServerSchema)),
+});
+
 /** An MCP server that the CLI starts, and speaks to on standard input and output. */
-export interface McpServer {
-  command: string;
-  args?: string[];
-  env?: Record<string, string>;
-}
+export interface McpServer extends z.input<typeof mcpServerSchema> {}
 
 /** What every adapter takes. */
-export interface CliOptions extends ProgramOptions {
-  /** The CLI's program. The default is the project's copy, and then the one on PATH. */
-  bin?: string;
-  model?: string;
-  /** Where model calls really go. The default is the provider's usual variable, and then its public address. */
-  baseURL?: string;
-  /** The variable that holds the real key, when it is not the provider's usual one. */
-  apiKeyEnv?: string;
-  /** More arguments for the CLI. */
-  args?: string[];
-  mcpServers?: Record<string, McpServer>;
-}
+export interface CliOptions extends z.input<typeof cliOptionsSchema> {}
 
 /** One turn of a CLI, with the user's options made ready. */
 export interface CliTurn extends ProgramContext, PromptTurn {
@@ -44,17 +45,6 @@ export interface CliTurn extends ProgramContext, PromptTurn {
 export interface Cli extends CliPackage, HarnessDefaults, Pick<ProgramDriver, "policy" | "oneTurnOnly" | "read"> {
   provider: string;
   launch(turn: CliTurn): Omit<Launch, "command"> & { args: string[] };
-}
-
-const CLI_OPTIONS = { bin: TEXT, model: TEXT, baseURL: TEXT, apiKeyEnv: TEXT, args: TEXTS, mcpServers: TABLE };
-
-export function checkCliOptions(adapter: string, options: CliOptions, own: Record<string, Kind>): void {
-  checkOptions(`${adapter}()`, options, { ...PROGRAM_OPTIONS, ...CLI_OPTIONS, ...own });
-  for (const [name, server] of Object.entries(options.mcpServers ?? {})) {
-    const owner = `the MCP server "${name}"`;
-    checkOptions(owner, server, { command: TEXT, args: TEXTS, env: VARIABLES });
-    checkOptions(owner, { command: server.command ?? null }, { command: TEXT });
-  }
 }
 
 /** Servers by name, each with the `settings` that make the CLI wait for it, so that its first request never varies. */

@@ -1,14 +1,19 @@
+import * as z from "zod/mini";
 import { isObject } from "../../shared/json.ts";
-import { TABLE } from "../program/options.ts";
+import { parseOptions } from "../../shared/options.ts";
+import { anyObject } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
+import { cliHarness, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-export interface CodexOptions extends CliOptions {
+const optionsSchema = z.strictObject({
+  ...cliOptionsSchema.shape,
   /** Merged into the generated `config.toml`. */
-  config?: object;
-}
+  config: z.optional(anyObject),
+});
+
+export interface CodexOptions extends z.input<typeof optionsSchema> {}
 
 interface CodexEvent {
   type: string;
@@ -41,7 +46,7 @@ const QUIET = {
 
 /** OpenAI's Codex CLI, in its `workspace-write` sandbox. */
 export function codex(options: CodexOptions = {}): ProgramHarness {
-  checkCliOptions("codex", options, { config: TABLE });
+  parseOptions("codex()", optionsSchema, options);
   return cliHarness(
     {
       name: "codex",
@@ -88,6 +93,7 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
     options,
   );
 }
+codex.optionsSchema = optionsSchema;
 
 function tomlEntries(table: object): string[] {
   return Object.entries(table)

@@ -1,26 +1,30 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import * as z from "zod/mini";
 import { configError } from "../../shared/errors.ts";
-import { isObject } from "../../shared/json.ts";
-import { listOf } from "../program/options.ts";
+import { parseOptions } from "../../shared/options.ts";
+import { anyObject, text } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { checkCliOptions, type CliOptions, cliHarness, type CliTurn } from "./cli-harness.ts";
+import { cliHarness, cliOptionsSchema, type CliTurn } from "./cli-harness.ts";
 import { textMatches } from "./output.ts";
 
-export interface DshOptions extends CliOptions {
-  /** Patch files, or entries of a patch list, in the order in which they apply. */
-  patches?: (string | object)[];
-  /** Plugins to add: a file, or a package that dsh can import. */
-  plugins?: (string | { name: string; config?: unknown })[];
-}
+/** Other keys of a patch entry are passed on to dsh. */
+const pluginSchema = z.looseObject({ name: z.string(), config: z.optional(z.unknown()) });
 
-const PATCHES = listOf("files or patch entries", isObject);
-const PLUGINS = listOf("names or { name, config }", (item) => isObject(item) && typeof item.name === "string");
+const optionsSchema = z.strictObject({
+  ...cliOptionsSchema.shape,
+  /** Patch files, or entries of a patch list, in the order in which they apply. */
+  patches: z.optional(z.array(z.union([text, anyObject], "must be a file, or a patch entry"))),
+  /** Plugins to add: a file, or a package that dsh can import. */
+  plugins: z.optional(z.array(z.union([text, pluginSchema], "must be a name, or { name, config }"))),
+});
+
+export interface DshOptions extends z.input<typeof optionsSchema> {}
 
 /** DeepSeek Harness, in its headless profile. */
 export function dsh(options: DshOptions = {}): ProgramHarness {
-  checkCliOptions("dsh", options, { patches: PATCHES, plugins: PLUGINS });
+  parseOptions("dsh()", optionsSchema, options);
   const { model, patches = [] } = options;
   const plugins = (options.plugins ?? []).map((plugin) => (typeof plugin === "string" ? { name: plugin } : plugin));
   const pluginFiles = plugins.map(({ name }) => name).filter((name) => /^[./]|^[^@].*\.[cm]?[jt]s$/.test(name));
@@ -75,6 +79,7 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
     options,
   );
 }
+dsh.optionsSchema = optionsSchema;
 
 function existing(file: string, { runtime }: CliTurn): string {
   const path = resolve(runtime.caseDir, file);

@@ -1,16 +1,21 @@
-import { TABLE } from "../program/options.ts";
+import * as z from "zod/mini";
+import { parseOptions } from "../../shared/options.ts";
+import { anyObject } from "../../shared/schemas.ts";
 import type { ProgramHarness, ProgramContext } from "../program/types.ts";
-import { type Api, API, APIS } from "./apis.ts";
-import { checkCliOptions, type CliOptions, cliHarness } from "./cli-harness.ts";
+import { type Api, APIS, apiSchema } from "./apis.ts";
+import { cliHarness, cliOptionsSchema } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-export interface OpencodeOptions extends CliOptions {
+const optionsSchema = z.strictObject({
+  ...cliOptionsSchema.shape,
   /** The protocol to speak. Default `openai-chat`. */
-  api?: Api;
+  api: z.optional(apiSchema),
   /** Merged into the generated `opencode.json`. */
-  config?: object;
-}
+  config: z.optional(anyObject),
+});
+
+export interface OpencodeOptions extends z.input<typeof optionsSchema> {}
 
 interface OpencodeEvent {
   type: string;
@@ -34,7 +39,7 @@ const QUIET = {
 
 /** OpenCode, with its default permissions. */
 export function opencode(options: OpencodeOptions = {}): ProgramHarness {
-  checkCliOptions("opencode", options, { api: API, config: TABLE });
+  parseOptions("opencode()", optionsSchema, options);
   const { api = "openai-chat", model = APIS[api].model } = options;
   return cliHarness(
     {
@@ -78,6 +83,7 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
     options,
   );
 }
+opencode.optionsSchema = optionsSchema;
 
 function read(stdout: string, { runtime }: ProgramContext): { answer?: string; error?: string } {
   const result: { answer?: string; error?: string } = {};

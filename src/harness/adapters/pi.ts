@@ -1,13 +1,18 @@
 import { join } from "node:path";
+import * as z from "zod/mini";
+import { parseOptions } from "../../shared/options.ts";
 import type { ProgramHarness, ProgramContext } from "../program/types.ts";
-import { type Api, API, APIS } from "./apis.ts";
-import { checkCliOptions, type CliOptions, cliHarness, serverTable } from "./cli-harness.ts";
+import { APIS, apiSchema } from "./apis.ts";
+import { cliHarness, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-export interface PiOptions extends CliOptions {
+const optionsSchema = z.strictObject({
+  ...cliOptionsSchema.shape,
   /** The protocol to speak. Default `openai-chat`. */
-  api?: Api;
-}
+  api: z.optional(apiSchema),
+});
+
+export interface PiOptions extends z.input<typeof optionsSchema> {}
 
 interface PiEvent {
   type: string;
@@ -18,7 +23,7 @@ interface PiEvent {
 
 /** The Pi coding agent. */
 export function pi(options: PiOptions = {}): ProgramHarness {
-  checkCliOptions("pi", options, { api: API });
+  parseOptions("pi()", optionsSchema, options);
   const { api = "openai-chat", model = APIS[api].model } = options;
   return cliHarness(
     {
@@ -55,6 +60,7 @@ export function pi(options: PiOptions = {}): ProgramHarness {
     options,
   );
 }
+pi.optionsSchema = optionsSchema;
 
 /** Pi exits with 0 after a failed model call, and only its events say which tool calls failed. */
 function read(stdout: string, { runtime }: ProgramContext): { answer?: string; error?: string } {

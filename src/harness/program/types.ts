@@ -1,26 +1,16 @@
-import type { Harness } from "../types.ts";
+import type * as z from "zod/mini";
+import type { programOptionsSchema, providerSchema } from "../options.ts";
 import type { HarnessRuntime } from "../runtime.ts";
+import type { Harness } from "../types.ts";
 
 /** A harness that runs a program. A list of prompts is one turn each. */
 export type ProgramHarness = Harness<unknown, string | string[]>;
 
 /** What every harness that runs a program takes. */
-export interface ProgramOptions extends Partial<Omit<ProgramHarness, "run">> {
-  /** Variables to add to the program's environment. `undefined` adds nothing, and removes a default. */
-  env?: Record<string, string | undefined>;
-  /** Confines the program with bubblewrap: it writes only to its own folders, and reaches only the gateway. */
-  sandbox?: boolean;
-}
+export interface ProgramOptions extends z.input<typeof programOptionsSchema> {}
 
 /** A model provider that a program reaches through the gateway. */
-export interface Provider {
-  /** Where the calls really go. The default is the value of `baseURLEnv`, and then the provider's public address. */
-  baseURL?: string;
-  /** The variables in which the program looks for the base URL. */
-  baseURLEnv?: string | string[];
-  /** The variables that may hold the real key. The program finds the gateway's token in them. */
-  apiKeyEnv?: string | string[];
-}
+export interface Provider extends z.input<typeof providerSchema> {}
 
 /** One run of a harness: its folders and its gateway, which last for all of its turns. */
 export interface ProgramContext {
