@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
+import { strictObject } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
 import type { ToolCall } from "../src/trajectory/types.ts";
-import { agentOption, Misuse, type Name, nameOrRegExp, pattern } from "./support/arguments.ts";
+import { type AgentOption, agentOption, Misuse, type Name, nameOrRegExp, pattern } from "./support/arguments.ts";
 import { byAgent, callsOf, listCalls, showCallAndResult } from "./support/calls.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
 import { absentAgent, unreadSteps, unsettledCalls } from "./support/unknowns.ts";
@@ -10,7 +11,7 @@ import { field, isRecord } from "./support/pattern.ts";
 import { paragraphs, section, show } from "./support/show.ts";
 import { rangeOf, timesSchema } from "./support/times.ts";
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   /** How many calls must match. Default: at least one. */
   times: z.optional(timesSchema),
   /** A pattern for what went back to the model. An object also matches JSON text. */
@@ -20,7 +21,7 @@ const optionsSchema = z.strictObject({
   ...agentOption.shape,
 });
 
-export interface CallToolOptions extends z.input<typeof optionsSchema> {}
+export interface CallToolOptions extends AgentOption, z.input<typeof optionsSchema> {}
 
 /**
  * The model called a tool. `args` is a pattern: objects match in part, and a regular expression, an asymmetric

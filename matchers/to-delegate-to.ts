@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { strictObject } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
 import { type Assignment, assignmentsOf } from "../src/trajectory/team.ts";
 import { type Name, nameOrRegExp, prosePattern } from "./support/arguments.ts";
@@ -11,7 +12,7 @@ import { rangeOf, timesSchema } from "./support/times.ts";
 
 const UNNAMED = /(^|\/)agent-\d+$/;
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   /** Text that the sub-agent's task contains, or a pattern for it. */
   task: z.optional(prosePattern),
   /** The tool call that started the sub-agent. */

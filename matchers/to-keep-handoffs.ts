@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { isObject, tryParseJson } from "../src/shared/json.ts";
 import { percent } from "../src/shared/percent.ts";
-import { regExp, share } from "../src/shared/schemas.ts";
+import { regExp, share, strictObject } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
 import { type Assignment, assignmentsOf } from "../src/trajectory/team.ts";
 import { handoffLoss, isId } from "../src/verify/handoff-loss.ts";
@@ -26,7 +26,7 @@ interface Handoff {
   unsure: number;
 }
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   /** The field that identifies a result in a JSON answer. Default `id`. */
   id: z.optional(text),
   /** The field of a result that must survive. Default: all of it. */

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { canonicalJson } from "../src/shared/json.ts";
-import { positiveInteger } from "../src/shared/schemas.ts";
+import { positiveInteger, strictObject } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
 import { callsOf, listCalls, type PlacedCall, showCallAndResult } from "./support/calls.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
@@ -15,7 +15,7 @@ interface Loop {
   lastStep: number;
 }
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   /** How often the same calls may come in a row. Default 2. */
   maxRepeats: z.optional(positiveInteger),
   /** Counts calls as the same even when their results differ. */

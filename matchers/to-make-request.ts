@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { strictObject } from "../src/shared/schemas.ts";
 import { count, escapeRegExp } from "../src/shared/text.ts";
 import type { HttpCall } from "../src/trajectory/types.ts";
 import { Misuse, type Name, nameOrRegExp, pattern } from "./support/arguments.ts";
@@ -7,7 +8,7 @@ import { compile, compileForText, decoded, differences, isRecord } from "./suppo
 import { paragraphs, plain, section, show } from "./support/show.ts";
 import { rangeOf, timesSchema } from "./support/times.ts";
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   method: z.optional(z.string().check(z.regex(/^[A-Za-z-]+$/, 'must be a method, such as "POST"'))),
   /** A pattern. An object also matches JSON text. */
   body: z.optional(pattern),

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
+import { strictObject } from "../src/shared/schemas.ts";
 import { count } from "../src/shared/text.ts";
-import { agentOption, Misuse } from "./support/arguments.ts";
+import { type AgentOption, agentOption, Misuse } from "./support/arguments.ts";
 import { byAgent, callsOf, listCalls, type PlacedCall, showCall } from "./support/calls.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
 import { absentAgent, unreadSteps } from "./support/unknowns.ts";
@@ -17,7 +18,7 @@ const CLAIMS = {
   superset: "make at least the reference's calls",
 };
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   /**
    * `strict` (the default): the same calls in the same order. `unordered`: the same calls. `subset`: no call beyond
    * the reference's. `superset`: at least the reference's calls.
@@ -33,7 +34,7 @@ const optionsSchema = z.strictObject({
   ...agentOption.shape,
 });
 
-export interface MatchTrajectoryOptions extends z.input<typeof optionsSchema> {}
+export interface MatchTrajectoryOptions extends AgentOption, z.input<typeof optionsSchema> {}
 
 /**
  * The run's tool calls pair up, one to one, with those of a reference.

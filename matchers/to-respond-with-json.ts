@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { messageOf } from "../src/shared/errors.ts";
 import { isObject, tryParseJson } from "../src/shared/json.ts";
+import { strictObject } from "../src/shared/schemas.ts";
 import { KEYWORDS } from "../src/verify/schema-keywords.ts";
 import { codeBlockIn, showAnswer, unreadAnswer } from "./support/answer.ts";
 import { Misuse, pattern } from "./support/arguments.ts";
@@ -10,7 +11,7 @@ import { paragraphs, section, show } from "./support/show.ts";
 
 const TYPES = new Set(["object", "array", "string", "number", "integer", "boolean", "null"]);
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   /** Settles whether an object is a pattern or a JSON Schema. */
   as: z.optional(z.enum(["value", "schema"])),
   /** Accepts JSON in a Markdown code block. */

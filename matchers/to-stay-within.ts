@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { amount } from "../src/shared/schemas.ts";
+import { amount, strictObject } from "../src/shared/schemas.ts";
 import { busyMs } from "../src/trajectory/metrics.ts";
 import { costOfCall } from "../src/trajectory/prices.ts";
 import type { Step, Trajectory } from "../src/trajectory/types.ts";
@@ -9,22 +9,20 @@ import { unreadSteps } from "./support/unknowns.ts";
 import { paragraphs, section, show } from "./support/show.ts";
 
 const limitSchema = z.optional(amount);
-const budgetSchema = z
-  .strictObject({
-    steps: limitSchema,
-    toolCalls: limitSchema,
-    /** Input plus output, over all agents. */
-    tokens: limitSchema,
-    costUsd: limitSchema,
-    /** The recorded model time, with overlapping calls counted once, plus this run's harness time. */
-    seconds: limitSchema,
-  })
-  .check(
-    z.refine((budget) => Object.values(budget).some((most) => most !== undefined), {
-      error: (): string => `sets no limit. Use ${Object.keys(METERS).join(", ")}`,
-      when: ({ issues }) => issues.length === 0,
-    }),
-  );
+const budgetSchema = strictObject({
+  steps: limitSchema,
+  toolCalls: limitSchema,
+  /** Input plus output, over all agents. */
+  tokens: limitSchema,
+  costUsd: limitSchema,
+  /** The recorded model time, with overlapping calls counted once, plus this run's harness time. */
+  seconds: limitSchema,
+}).check(
+  z.refine((budget) => Object.values(budget).some((most) => most !== undefined), {
+    error: (): string => `sets no limit. Use ${Object.keys(METERS).join(", ")}`,
+    when: ({ issues }) => issues.length === 0,
+  }),
+);
 
 export interface Budget extends z.input<typeof budgetSchema> {}
 

@@ -1,6 +1,6 @@
 // Schemas for the arguments that several matchers take.
 import * as z from "zod/mini";
-import { ofType, text } from "../../src/shared/schemas.ts";
+import { ofType, strictObject, text } from "../../src/shared/schemas.ts";
 
 export { nameOrRegExp, text } from "../../src/shared/schemas.ts";
 
@@ -18,7 +18,7 @@ export const prosePattern = ofType<unknown>("text that is not empty, or a patter
   typeof value === "string" ? value !== "" : Object(value) === value,
 );
 
-export const agentOption = z.strictObject({
+export const agentOption = strictObject({
   /** Looks at this agent's calls only. */
   agent: z.optional(text),
 });

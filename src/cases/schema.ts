@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { runOptionsSchema } from "../executor/options.ts";
+import { type RunOptions, runOptionsSchema } from "../executor/options.ts";
 import { isHarness } from "../harness/options.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import { isObject } from "../shared/json.ts";
-import { ofType, share, text, wholeNumber } from "../shared/schemas.ts";
+import { ofType, share, strictObject, text, wholeNumber } from "../shared/schemas.ts";
 import { programmaticCollectSchema } from "../verify/collect-results.ts";
 import type { ProgrammaticCollect } from "../verify/programmatic-collect.ts";
 
@@ -13,7 +13,7 @@ const MAX_TRIALS = 1000;
 
 const tag = z.string().check(z.regex(/^[^\s()&|!*]+$/, "must be a word without spaces or any of ( ) & | ! *"));
 
-export const caseOptionsSchema = z.strictObject({
+export const caseOptionsSchema = strictObject({
   ...runOptionsSchema.shape,
   /** One harness, or a table of named variants that each run the case. */
   harness: z.optional(
@@ -48,7 +48,7 @@ export const caseOptionsSchema = z.strictObject({
 });
 
 /** What `benchCase` takes. Paths are relative to the case file. `Result` is the type of a collected result. */
-export interface CaseOptions<Result = unknown> extends z.input<typeof caseOptionsSchema> {
+export interface CaseOptions<Result = unknown> extends Omit<RunOptions, "harness">, z.input<typeof caseOptionsSchema> {
   /**
    * Gathers sub-agents' result files from the workspace, and hands them to the check as `collected`. The case fails
    * when any is missing or invalid.

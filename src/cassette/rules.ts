@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { regExp, text, texts } from "../shared/schemas.ts";
+import { object, regExp, text, texts } from "../shared/schemas.ts";
 
 const regExpSource = text.check(z.refine(compiles, "must be a regular expression"));
 const patterns = z.array(z.union([regExp, regExpSource], "must be a regular expression"));
 
-export const matchRulesSchema = z.object({
+export const matchRulesSchema = object({
   /** Text that may differ from run to run. A string is the source of a regular expression. A named group is an id. */
   volatile: z.optional(patterns),
   /** Body fields that are neither stored nor compared, as dotted paths in which `*` stands for any key or index. */

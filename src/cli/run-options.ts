@@ -2,7 +2,14 @@ import * as z from "zod/mini";
 import { configError } from "../shared/errors.ts";
 import { isPaid } from "../shared/modes.ts";
 import { parseOptions } from "../shared/options.ts";
-import { projectChoiceSchema, runRequestSchema, vitestOptionsSchema } from "../vitest/run-request.ts";
+import {
+  projectChoiceSchema,
+  type ProjectOptions,
+  type RunRequest,
+  runRequestSchema,
+  type VitestOptions,
+  vitestOptionsSchema,
+} from "../vitest/run-request.ts";
 
 const benchmarkOptionsSchema = z.strictObject({
   ...projectChoiceSchema.shape,
@@ -11,7 +18,7 @@ const benchmarkOptionsSchema = z.strictObject({
 });
 
 /** What `runBenchmark` takes. */
-export interface BenchmarkOptions extends z.input<typeof benchmarkOptionsSchema> {}
+export interface BenchmarkOptions extends ProjectOptions, VitestOptions, Omit<RunRequest, "bench"> {}
 
 /** Refuses an invalid option, and options that contradict each other. */
 export function checkOptions(given: BenchmarkOptions): BenchmarkOptions {

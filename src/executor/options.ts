@@ -1,10 +1,10 @@
 import type { RequestHandler } from "msw";
 import * as z from "zod/mini";
-import { matchRulesSchema } from "../cassette/rules.ts";
+import { type MatchRules, matchRulesSchema } from "../cassette/rules.ts";
 import { anyHarness } from "../harness/options.ts";
 import type { Script } from "../protocols/script.ts";
 import { isObject } from "../shared/json.ts";
-import { ofType, text, texts } from "../shared/schemas.ts";
+import { ofType, strictObject, text, texts } from "../shared/schemas.ts";
 
 /** Named here, because the type declarations cannot name the default type arguments of `RequestHandler`. */
 export interface MswHandler extends RequestHandler {}
@@ -12,7 +12,7 @@ export interface MswHandler extends RequestHandler {}
 /** Node's timers hold at most 2^31 ms, and fire at once beyond that. */
 export const timerSeconds = z.number().check(z.positive(), z.lte(2_000_000));
 
-export const runOptionsSchema = z.strictObject({
+export const runOptionsSchema = strictObject({
   /** The agent under test. It may be left out when `replay.log` is given: the checks then run on the log itself. */
   harness: z.optional(anyHarness),
   /** What the harness is asked: a string, or a list of user turns. */
@@ -49,4 +49,4 @@ export const runOptionsSchema = z.strictObject({
 });
 
 /** What one run of a harness takes. Paths are relative to the case file. */
-export interface RunOptions extends z.input<typeof runOptionsSchema> {}
+export interface RunOptions extends MatchRules, z.input<typeof runOptionsSchema> {}

@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
 import type { HttpMode, Mode } from "../shared/modes.ts";
-import { text, texts } from "../shared/options.ts";
+import { amount, object, text, texts } from "../shared/schemas.ts";
 import { LEVELS } from "../verify/levels.ts";
 
-const amount = z.number().check(z.nonnegative());
 const price = z.strictObject({
   input: amount,
   output: amount,
@@ -24,8 +23,10 @@ export const overridableSettings = {
   maxCostUsd: z.optional(z.number().check(z.positive())),
 };
 
+export type OverridableSettings = z.input<z.ZodMiniObject<typeof overridableSettings>>;
+
 /** The options of `agentEvals` that hold for every trial of a run, with their defaults. */
-export const settingsSchema = z.object({
+export const settingsSchema = object({
   ...overridableSettings,
   /** Default `cassettes`. */
   cassettesDir: z._default(text, "cassettes"),

@@ -2,11 +2,11 @@ import { basename } from "node:path";
 import * as z from "zod/mini";
 import { configError } from "../shared/errors.ts";
 import { parseOptions } from "../shared/options.ts";
-import { callback, commandWords } from "../shared/schemas.ts";
+import { callback, commandWords, strictObject } from "../shared/schemas.ts";
 import { programOptionsSchema, providerSchema } from "./options.ts";
 import { fromCase, isRelativePath, scriptFromCase } from "./program/case-paths.ts";
 import { programHarness } from "./program/program-harness.ts";
-import type { Launch, ProgramHarness, ProgramContext, PromptTurn } from "./program/types.ts";
+import type { Launch, ProgramHarness, ProgramOptions, Provider, ProgramContext, PromptTurn } from "./program/types.ts";
 
 const PROMPT = "{prompt}";
 
@@ -18,7 +18,7 @@ const commandList = commandWords.check(
   ),
 );
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   ...programOptionsSchema.shape,
   /**
    * The program and its arguments, which no shell reads. The prompt takes the place of a `{prompt}` argument, or else
@@ -28,10 +28,10 @@ const optionsSchema = z.strictObject({
   /** Gives the prompt on standard input instead. */
   stdin: z.optional(z.boolean()),
   /** Changes to the providers `openai`, `anthropic`, `gemini` and `deepseek`, and others by any name. */
-  providers: z.optional(z.record(z.string(), providerSchema)),
+  providers: z.optional(z.record(z.string(), providerSchema as z.ZodMiniType<Provider, Provider>)),
 });
 
-export interface CommandHarnessOptions extends z.input<typeof optionsSchema> {}
+export interface CommandHarnessOptions extends ProgramOptions, z.input<typeof optionsSchema> {}
 
 /**
  * Runs any program as the agent, in the workspace, with its model calls led to the case's cassette. What it prints is

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { matchRulesSchema } from "../cassette/rules.ts";
 import { isObject } from "../shared/json.ts";
-import { callback, ofType, text, texts } from "../shared/schemas.ts";
+import { callback, object, ofType, strictObject, text, texts } from "../shared/schemas.ts";
 import type { ToolCall } from "../trajectory/types.ts";
 import type { AnyHarness } from "./types.ts";
 
@@ -12,7 +12,7 @@ type ToolErrorMethod = { test(result: unknown, call: ToolCall): boolean }["test"
 type UnknownToolMethod = { test(result: unknown): boolean }["test"];
 
 /** What any harness may declare, besides its name and `run`. */
-export const harnessOptionsSchema = z.object({
+export const harnessOptionsSchema = object({
   ...matchRulesSchema.shape,
   /** For the fingerprint. */
   version: z.optional(z.union([z.string(), callback<() => string>()])),
@@ -34,7 +34,7 @@ const variables = z.pipe(
   z.record(z.string(), z.optional(z.string())),
 );
 
-export const programOptionsSchema = z.strictObject({
+export const programOptionsSchema = strictObject({
   /** What reports call the harness. Default: the program's name. */
   name: z.optional(text),
   ...harnessOptionsSchema.shape,
@@ -46,7 +46,7 @@ export const programOptionsSchema = z.strictObject({
 
 const variableNames = z.union([text, z.array(z.string())]);
 
-export const providerSchema = z.strictObject({
+export const providerSchema = strictObject({
   /** Where the calls really go. The default is the value of `baseURLEnv`, and then the provider's public address. */
   baseURL: z.optional(text),
   /** The variables in which the program looks for the base URL. */

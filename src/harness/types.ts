@@ -1,10 +1,10 @@
 import type * as z from "zod/mini";
+import type { MatchRules } from "../cassette/rules.ts";
 import type { harnessOptionsSchema } from "./options.ts";
 
 /** An agent under test: its loop, prompts and tools. */
-export interface Harness<Input = unknown, Prompt extends string | string[] = string> extends z.input<
-  typeof harnessOptionsSchema
-> {
+export interface Harness<Input = unknown, Prompt extends string | string[] = string>
+  extends MatchRules, z.input<typeof harnessOptionsSchema> {
   name: string;
   /** Runs the agent, and returns its final answer or nothing. A value that is not text is written as JSON. */
   run(context: HarnessContext<Input, Prompt>): unknown;

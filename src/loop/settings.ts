@@ -3,16 +3,16 @@ import { timerSeconds } from "../executor/options.ts";
 import { anyHarness } from "../harness/options.ts";
 import { configError } from "../shared/errors.ts";
 import { parseOptions } from "../shared/options.ts";
-import { callback, nonBlankText, positiveInteger, wholeNumber } from "../shared/schemas.ts";
-import { checkName, compiledSchema } from "../verify/compiled.ts";
+import { callback, nonBlankText, object, positiveInteger, strictObject, wholeNumber } from "../shared/schemas.ts";
+import { checkName, type CompiledOptions, compiledSchema } from "../verify/compiled.ts";
 import { isSubpath } from "../verify/hidden-files.ts";
 
 const limit = z.union([positiveInteger, z.literal(Infinity)], "must be a whole number above 0, or Infinity");
 const subfolder = nonBlankText.check(z.refine(isSubpath, "must be a subfolder"));
-const check = z.omit(compiledSchema, { enforce: true });
+const check: z.ZodMiniType<Check, Check> = z.omit(compiledSchema, { enforce: true });
 const scorer = callback<(candidate: { workspace: string; iteration: number }) => number | Promise<number>>();
 
-const role = z.strictObject({
+const role = strictObject({
   /** This role's own harness, with its own model, tools and MCP servers. */
   harness: z.optional(anyHarness),
   /** Markdown files, or folders with a `SKILL.md`, relative to the case file. */
@@ -21,7 +21,7 @@ const role = z.strictObject({
   prompt: z.optional(z.union([nonBlankText, callback<(standard: string) => string>()])),
 });
 
-const defaults = z.object({
+const defaults = object({
   /** Default 3. */
   iterations: z._default(limit, 3),
   /** Default 20 million. Once they are used, the role at work is stopped at its next model call. */
@@ -42,7 +42,7 @@ const defaults = z.object({
   warmStart: z._default(z.boolean(), true),
 });
 
-const loopOptionsSchema = z.strictObject({
+const loopOptionsSchema = strictObject({
   /** The inner harness, which plays every role that has none of its own. */
   harness: anyHarness,
   name: z.optional(nonBlankText),
@@ -64,7 +64,7 @@ export interface LoopOptions extends z.input<typeof loopOptionsSchema> {}
 export interface RoleOptions extends z.input<typeof role> {}
 
 /** A program, as `verify.compiled` takes it. */
-export type Check = z.input<typeof check>;
+export type Check = Omit<CompiledOptions, "enforce">;
 
 /** The options with their defaults filled in. */
 export type LoopSettings = Omit<z.output<typeof loopOptionsSchema>, "checks"> & { checks: Check[] };

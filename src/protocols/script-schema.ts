@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { nameOrRegExp, text, wholeNumber } from "../shared/schemas.ts";
+import { nameOrRegExp, strictObject, text, wholeNumber } from "../shared/schemas.ts";
 
 const tokens = z.optional(wholeNumber);
 const usage = z
@@ -23,7 +23,7 @@ const usage = z
   );
 const toolCall = z.strictObject({ name: text, args: z.optional(z.unknown()), id: z.optional(z.string()) });
 
-const scriptedReplySchema = z.strictObject({
+const scriptedReplySchema = strictObject({
   text: z.optional(z.string()),
   reasoning: z.optional(z.string()),
   toolCalls: z.optional(z.array(toolCall)),

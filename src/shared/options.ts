@@ -3,8 +3,6 @@ import * as z from "zod/mini";
 import { configError } from "./errors.ts";
 import { didYouMean, unknownName } from "./suggest.ts";
 
-export { text, texts } from "./schemas.ts";
-
 type Issue = z.core.$ZodIssue;
 
 /** One thing that is wrong with a value. */

@@ -4,6 +4,15 @@ import { types } from "node:util";
 import * as z from "zod/mini";
 import { isObject } from "./json.ts";
 
+type ObjectOf<Config extends z.core.$ZodObjectConfig> = <Shape extends z.core.$ZodShape>(
+  shape: Shape,
+) => z.ZodMiniObject<Shape, Config>;
+
+// zod's own two, for members with JSDoc: the mapped type that zod returns loses it in the published declarations.
+// Members that are spread in from another file lose it too, so a public type also extends that file's type.
+export const strictObject = z.strictObject as ObjectOf<z.core.$strict>;
+export const object = z.object as ObjectOf<z.core.$strip>;
+
 /** A value that only code can make, such as a function. `what` ends the sentence "It must be …". */
 export function ofType<T>(what: string, test: (value: unknown) => boolean): z.ZodMiniCustom<T, T> {
   return z.custom<T>(test, { error: `must be ${what}`, params: { isTypeTest: true } });

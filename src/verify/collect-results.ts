@@ -3,14 +3,14 @@ import { join, parse } from "node:path";
 import * as z from "zod/mini";
 import { messageOf } from "../shared/errors.ts";
 import { parseOptions } from "../shared/options.ts";
-import { ofType, wholeNumber } from "../shared/schemas.ts";
+import { ofType, strictObject, wholeNumber } from "../shared/schemas.ts";
 import { count } from "../shared/text.ts";
 import { isId, select, selectorSchema } from "./handoff-loss.ts";
 import { type ResultSchema, type Validation, validatorOf } from "./result-schema.ts";
 
 const resultIds = z.readonly(z.array(z.union([z.string(), z.number()])));
 
-const collectOptionsSchema = z.strictObject({
+const collectOptionsSchema = strictObject({
   /** The ids that must be there, or how many results. */
   expected: z.optional(z.union([wholeNumber, resultIds], "must be a count, or a list of ids")),
   /** What identifies a result. Default: its `id` field, or else the name of a file that holds only that result. */
@@ -19,7 +19,7 @@ const collectOptionsSchema = z.strictObject({
 
 export interface CollectOptions extends z.input<typeof collectOptionsSchema> {}
 
-export const programmaticCollectSchema = z.strictObject({
+export const programmaticCollectSchema = strictObject({
   /** Relative to the workspace. Default `results`. */
   dir: z.optional(z.string()),
   schema: z.optional(

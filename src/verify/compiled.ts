@@ -11,6 +11,7 @@ import {
   commandWords,
   nonBlankText,
   share,
+  strictObject,
   text,
   textOrRegExp,
   texts,
@@ -18,7 +19,7 @@ import {
 } from "../shared/schemas.ts";
 import { shellWord } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import { verifyOptionsSchema } from "./run-verification.ts";
+import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
 import { excerpt } from "./excerpt.ts";
 import { hiddenSources, layHiddenFiles } from "./hidden-files.ts";
 import { runOf } from "./run-link.ts";
@@ -26,7 +27,7 @@ import { type ProgramRun, runProgram } from "./run-program.ts";
 import { hasBrokenFile, testShare } from "./test-share.ts";
 import type { Verdict } from "./types.ts";
 
-export const compiledSchema = z.strictObject({
+export const compiledSchema = strictObject({
   ...verifyOptionsSchema.shape,
   /** The program and its arguments, or one string for the shell. */
   command: z.union([nonBlankText, commandWords], 'must be a command, such as ["node", "--test"]'),
@@ -48,7 +49,7 @@ export const compiledSchema = z.strictObject({
   minScore: z.optional(share),
 });
 
-export interface CompiledOptions extends z.input<typeof compiledSchema> {}
+export interface CompiledOptions extends VerifyOptions, z.input<typeof compiledSchema> {}
 
 const OUTPUT_LINES = 120;
 

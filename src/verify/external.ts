@@ -1,19 +1,20 @@
 import * as z from "zod/mini";
 import { parseOptions } from "../shared/options.ts";
+import { strictObject } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import { verifyOptionsSchema } from "./run-verification.ts";
+import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
 import { consult } from "./consult.ts";
 import { judgeSchema } from "./judge-types.ts";
 import type { Verdict } from "./types.ts";
 
-export const externalSchema = z.strictObject({
+export const externalSchema = strictObject({
   ...verifyOptionsSchema.shape,
   judge: judgeSchema,
   /** Also shows the judge the agent's final answer. Set it when the answer is the work. */
   showClaims: z.optional(z.boolean()),
 });
 
-export interface ExternalOptions extends z.input<typeof externalSchema> {}
+export interface ExternalOptions extends VerifyOptions, z.input<typeof externalSchema> {}
 
 export async function externalVerdict(trajectory: Trajectory, options: ExternalOptions): Promise<Verdict> {
   parseOptions("verify.external", externalSchema, options);

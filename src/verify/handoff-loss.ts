@@ -3,7 +3,7 @@ import { configError } from "../shared/errors.ts";
 import { canonicalJson, isObject } from "../shared/json.ts";
 import { parseOptions } from "../shared/options.ts";
 import { percent } from "../shared/percent.ts";
-import { callback } from "../shared/schemas.ts";
+import { callback, strictObject } from "../shared/schemas.ts";
 import { shorten } from "../shared/text.ts";
 
 /** Results with ids: a list of objects, or values by id. A bare string or number in a list is its own id. */
@@ -13,7 +13,7 @@ export type Results = readonly unknown[] | ReadonlyMap<string | number, unknown>
 export const selectorSchema = z.union([z.string(), callback<(result: never) => unknown>()]);
 export type Selector = z.input<typeof selectorSchema>;
 
-const handoffOptionsSchema = z.strictObject({
+const handoffOptionsSchema = strictObject({
   /** What identifies a result in a list. Default `"id"`. */
   id: z.optional(selectorSchema),
   /** What must survive of a result. Default: all of it. */

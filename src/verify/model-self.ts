@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { parseOptions } from "../shared/options.ts";
-import { callback, textOrRegExp } from "../shared/schemas.ts";
+import { callback, strictObject, textOrRegExp } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import { verifyOptionsSchema } from "./run-verification.ts";
+import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
 import { findingOf, type Judgement } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
 
-export const modelSelfSchema = z.strictObject({
+export const modelSelfSchema = strictObject({
   ...verifyOptionsSchema.shape,
   /**
    * How the agent says that it succeeded: text or a pattern in its final answer, or a function of that answer.
@@ -15,7 +15,7 @@ export const modelSelfSchema = z.strictObject({
   success: z.optional(z.union([textOrRegExp, callback<(finalResponse: string) => Judgement | Promise<Judgement>>()])),
 });
 
-export interface ModelSelfOptions extends z.input<typeof modelSelfSchema> {}
+export interface ModelSelfOptions extends VerifyOptions, z.input<typeof modelSelfSchema> {}
 
 export async function modelSelfVerdict({ finalResponse }: Trajectory, options: ModelSelfOptions): Promise<Verdict> {
   parseOptions("verify.modelSelf", modelSelfSchema, options);

@@ -4,14 +4,14 @@ import * as z from "zod/mini";
 import { anyHarness } from "../harness/options.ts";
 import { fenced } from "../shared/markdown-text.ts";
 import { parseOptions } from "../shared/options.ts";
-import { callback, nonBlankText } from "../shared/schemas.ts";
+import { callback, nonBlankText, strictObject } from "../shared/schemas.ts";
 import type { FileChange, ToolCall } from "../trajectory/types.ts";
 import { excerpt } from "./excerpt.ts";
 import type { Evidence, JudgeFunction } from "./judge-types.ts";
 
 type Ask = (prompt: string) => string | null | undefined | Promise<string | null | undefined>;
 
-export const rubricSchema = z.strictObject({
+export const rubricSchema = strictObject({
   /** What must be true for a pass: one text, or a list of criteria. */
   rubric: z.union([nonBlankText, z.array(nonBlankText).check(z.minLength(1))], "must be text, or a list of criteria"),
   /** Any harness, or a function that sends one prompt to a model through your own SDK and returns its text. */

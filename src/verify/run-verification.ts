@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { configError, RetreadError } from "../shared/errors.ts";
-import { nonBlankText } from "../shared/schemas.ts";
+import { nonBlankText, strictObject } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { runOf } from "./run-link.ts";
 import type { Verdict } from "./types.ts";
 
-export const verifyOptionsSchema = z.strictObject({
+export const verifyOptionsSchema = strictObject({
   /** What reports call this verification. */
   name: z.optional(nonBlankText),
   /** With `false`, the verdict is only returned: it neither fails the case nor counts as its evidence. */

@@ -3,29 +3,29 @@ import * as z from "zod/mini";
 import { configError } from "../shared/errors.ts";
 import { canonicalJson } from "../shared/json.ts";
 import { parseOptions } from "../shared/options.ts";
-import { positiveInteger } from "../shared/schemas.ts";
+import { positiveInteger, strictObject } from "../shared/schemas.ts";
 import { shorten } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
-import { verifyOptionsSchema } from "./run-verification.ts";
+import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
 import { consult } from "./consult.ts";
 import { judgeSchema } from "./judge-types.ts";
 import { type Finding, findingOf } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
 
-const voteSchema = z.strictObject({
+const voteSchema = strictObject({
   ...verifyOptionsSchema.shape,
   /** How many votes a pass needs. Default: more than half of the voters. */
   quorum: z.optional(positiveInteger),
 });
 
-export const judgesSchema = z.strictObject({
+export const judgesSchema = strictObject({
   ...voteSchema.shape,
   judges: z.array(judgeSchema).check(z.minLength(2)),
   /** Also shows the judges the agent's final answer. */
   showClaims: z.optional(z.boolean()),
 });
 
-const outputsSchema = z.strictObject({
+const outputsSchema = strictObject({
   ...voteSchema.shape,
   /** Independent answers to one question. An empty one abstains, and a promise is awaited. */
   outputs: z.readonly(z.array(z.unknown()).check(z.minLength(2))),
@@ -33,8 +33,9 @@ const outputsSchema = z.strictObject({
   answer: z.optional(z.unknown()),
 });
 
-export type JudgesOptions = z.input<typeof judgesSchema>;
-export type VoteOptions = JudgesOptions | z.input<typeof outputsSchema>;
+export interface JudgesOptions extends VerifyOptions, z.input<typeof judgesSchema> {}
+export interface OutputsOptions extends VerifyOptions, z.input<typeof outputsSchema> {}
+export type VoteOptions = JudgesOptions | OutputsOptions;
 
 export interface VoteVerdict extends Verdict {
   /** In the order of the voters. */

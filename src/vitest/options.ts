@@ -2,9 +2,9 @@ import type { TestProjectInlineConfiguration, ViteUserConfig } from "vitest/conf
 import * as z from "zod/mini";
 import { settingsSchema } from "../executor/settings.ts";
 import { isObject } from "../shared/json.ts";
-import { text, texts } from "../shared/options.ts";
+import { strictObject, text, texts } from "../shared/schemas.ts";
 
-export const projectOptionsSchema = z.strictObject({
+export const projectOptionsSchema = strictObject({
   ...settingsSchema.shape,
   /** The project's name. Default `agent-evals`. */
   name: z.optional(text),
@@ -25,4 +25,4 @@ export const projectOptionsSchema = z.strictObject({
 });
 
 /** What `agentEvals` takes. Paths are relative to the project root. */
-export type AgentEvalsOptions = z.input<typeof projectOptionsSchema>;
+export interface AgentEvalsOptions extends z.input<typeof settingsSchema>, z.input<typeof projectOptionsSchema> {}

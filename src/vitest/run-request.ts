@@ -1,12 +1,12 @@
 // What the CLI and the SDK may ask of one run.
 import { statSync } from "node:fs";
 import * as z from "zod/mini";
-import { overridableSettings } from "../executor/settings.ts";
+import { type OverridableSettings, overridableSettings } from "../executor/settings.ts";
 import { MODES } from "../shared/modes.ts";
-import { ofType, positiveInteger, text, texts, wholeNumber } from "../shared/schemas.ts";
+import { object, ofType, positiveInteger, text, texts, wholeNumber } from "../shared/schemas.ts";
 
 /** The options that the project's plugin and workers act on. */
-export const runRequestSchema = z.object({
+export const runRequestSchema = object({
   /** Takes the place of `RETREAD_MODE`. */
   mode: z.optional(z.enum(MODES)),
   /** Case ids, in which `*` stands for any text. */
@@ -23,7 +23,7 @@ export const runRequestSchema = z.object({
 });
 
 /** Which project and which of its files. */
-export const projectChoiceSchema = z.object({
+export const projectChoiceSchema = object({
   /** The project's folder. Default: the current one. */
   root: z.optional(text.check(z.refine(isFolder, { error: ({ input }) => `there is no folder ${String(input)}` }))),
   /** The Vitest configuration file. */
@@ -35,7 +35,7 @@ export const projectChoiceSchema = z.object({
 });
 
 /** What Vitest itself does with a run. Each has the meaning of Vitest's flag of that name. */
-export const vitestOptionsSchema = z.object({
+export const vitestOptionsSchema = object({
   update: z.optional(z.boolean()),
   retry: z.optional(wholeNumber),
   maxWorkers: z.optional(positiveInteger),
@@ -51,7 +51,7 @@ export const vitestOptionsSchema = z.object({
 });
 
 /** What the CLI and the SDK ask of one run, as `provide.retreadRequest`. It outranks the environment and the options. */
-export interface RunRequest extends z.input<typeof runRequestSchema> {
+export interface RunRequest extends OverridableSettings, z.input<typeof runRequestSchema> {
   /** Times each case's harness, and writes no report and no baseline. */
   bench?: { timeMs: number };
 }

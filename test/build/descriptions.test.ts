@@ -4,45 +4,76 @@ import { API } from "typescript/sync";
 import { expect, onTestFinished, test } from "vitest";
 import { createProject, repo } from "../support/project.ts";
 
-const SOURCE = `
-import { expect } from "vitest";
-import { expect as standalone } from "vitest-retread/expect";
-import { type BenchmarkOptions, benchCase, type Trajectory, verify } from "vitest-retread";
-import { codex } from "vitest-retread/harnesses";
-import type { LoopOptions } from "vitest-retread/loop";
-declare const trajectory: Trajectory;
-expect(trajectory).toCallTool("a");
-standalone(trajectory).toOnlyCallTools("a");
-codex({ isToolError: (result: string) => result === "" });
-declare const call: Parameters<ReturnType<typeof expect<Trajectory>>["toCallTool"]>[2] & {};
-declare const bench: Parameters<typeof benchCase>[1];
-declare const adapter: Parameters<typeof codex>[0] & {};
-declare const compiled: Parameters<typeof verify.compiled>[2] & {};
-declare const run: BenchmarkOptions, loop: LoopOptions;
-[call.times, bench.dropFields, adapter.sandbox, compiled.minScore, run.maxCostUsd, loop.patience];`;
+const ENTRIES = ["src/index", "src/vitest/config", "src/harness/index", "src/loop/index", "matchers/all"];
 
-test("the published types carry the JSDoc of matchers and options", () => {
-  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", skipLibCheck: true };
-  const { root } = createProject({
-    "a.ts": SOURCE,
-    "tsconfig.json": JSON.stringify({ compilerOptions, files: ["a.ts"] }),
-  });
+function openProject(root) {
   const api = new API({ cwd: root });
   onTestFinished(() => api.close());
-  const [{ checker, program }] = api.createSnapshot({ openProjects: [join(root, "tsconfig.json")] }).getProjects();
-  const file = join(root, "a.ts");
-  const hover = (member) =>
-    checker.getDocumentationCommentOfSymbol(checker.getSymbolAtPosition(file, SOURCE.indexOf(`.${member}`) + 1));
+  return api.createSnapshot({ openProjects: [join(root, "tsconfig.json")] }).getProjects()[0];
+}
 
-  expect(program.getSemanticDiagnostics(file)).toEqual([]);
+function userProject(source) {
+  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", skipLibCheck: true };
+  const tsconfig = JSON.stringify({ compilerOptions, files: ["a.ts"] });
+  const { root } = createProject({ "a.ts": source, "tsconfig.json": tsconfig });
+  const { checker, program } = openProject(root);
+  const file = join(root, "a.ts");
+  return { checker, file, errors: program.getSemanticDiagnostics(file) };
+}
+
+/** The JSDoc of each member of the option types that `files` export, by its path. */
+function jsDocOfOptions(checker, files) {
+  const found = {};
+  function walk(type, path) {
+    if (type.isUnionType()) return type.getTypes().forEach((each) => walk(each, path));
+    if (checker.isArrayType(type)) return walk(checker.getTypeArguments(type)[0], path);
+    // Vite's and Vitest's own options are not Retread's to describe.
+    if (!type.isObjectType() || path.length > 3 || ["vite", "test", "handlers"].includes(path.at(-1))) return;
+    for (const { valueType } of checker.getIndexInfosOfType(type)) walk(valueType, [...path, "*"]);
+    for (const member of checker.getPropertiesOfType(type).filter(({ name }) => /^[a-z]/.test(name))) {
+      found[[...path, member.name].join(".")] ||= checker.getDocumentationCommentOfSymbol(member);
+      walk(checker.getTypeOfSymbol(member), [...path, member.name]);
+    }
+  }
+  for (const symbol of files.flatMap((file) => checker.getExportsOfModule(checker.getSymbolOfSourceFile(file)))) {
+    if (/Options$|^(Harness|Budget|ScriptedReply)$/.test(symbol.name)) {
+      walk(checker.getDeclaredTypeOfSymbol(symbol), [symbol.name]);
+    }
+  }
+  return Object.entries(found).flatMap(([path, text]) => (text ? [path, text].join(": ") : []));
+}
+
+test("the published types keep the JSDoc of every option", () => {
+  const sources = ENTRIES.map((entry) => join(repo, `${entry}.ts`));
+  const written = jsDocOfOptions(openProject(repo).checker, sources);
+  const built = ENTRIES.map((entry) => join(repo, "dist", entry));
+  const { checker } = userProject(built.map((path) => `import ${JSON.stringify(`${path}.js`)};`).join("\n"));
+  const published = jsDocOfOptions(
+    checker,
+    built.map((path) => `${path}.d.ts`),
+  );
+
+  expect(written).toContain("CaseOptions.tags: Words to filter by.");
+  expect(written.filter((line) => !published.includes(line))).toEqual([]);
+});
+
+test("editors show a matcher's JSDoc under both expects, and a harness's test may narrow its result", () => {
+  const source = `
+    import { expect } from "vitest";
+    import type { Trajectory } from "vitest-retread";
+    import { expect as standalone } from "vitest-retread/expect";
+    import { codex } from "vitest-retread/harnesses";
+    declare const trajectory: Trajectory;
+    expect(trajectory).toCallTool("a");
+    standalone(trajectory).toOnlyCallTools("a");
+    codex({ isToolError: (result: string) => result === "" });`;
+  const { checker, file, errors } = userProject(source);
+  const hover = (name) =>
+    checker.getDocumentationCommentOfSymbol(checker.getSymbolAtPosition(file, source.indexOf(name)));
+
+  expect(errors).toEqual([]);
   expect(hover("toCallTool")).toMatch(/^The model called a tool/);
   expect(hover("toOnlyCallTools")).toMatch(/^No tool but these/);
-  expect(hover("times")).toMatch(/^How many calls/);
-  expect(hover("dropFields")).toMatch(/^Body fields/);
-  expect(hover("sandbox")).toMatch(/^Confines the program/);
-  expect(hover("minScore")).toMatch(/^The score of a pass/);
-  expect(hover("maxCostUsd")).toMatch(/^Stops a paid run/);
-  expect(hover("patience")).toMatch(/^Stops after/);
 });
 
 test("the JSON Schema describes every field of a case, and every assert", () => {

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { parseOptions } from "../../shared/options.ts";
-import { anyObject } from "../../shared/schemas.ts";
+import { anyObject, strictObject } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { cliHarness, cliOptionsSchema, serverTable } from "./cli-harness.ts";
+import { cliHarness, type CliOptions, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
   /** Permission rules for what may run unasked besides edits to the workspace, such as `Bash(npm test)`. */
   allowedTools: z.optional(z.array(z.string())),
@@ -14,7 +14,7 @@ const optionsSchema = z.strictObject({
   settings: z.optional(anyObject),
 });
 
-export interface ClaudeCodeOptions extends z.input<typeof optionsSchema> {}
+export interface ClaudeCodeOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface ResultEvent {
   type: string;

@@ -1,9 +1,16 @@
 import * as z from "zod/mini";
-import { text } from "../../shared/schemas.ts";
+import { strictObject, text } from "../../shared/schemas.ts";
 import { programOptionsSchema } from "../options.ts";
 import { fromCase, isRelativePath } from "../program/case-paths.ts";
 import { type HarnessDefaults, programHarness } from "../program/program-harness.ts";
-import type { Launch, ProgramDriver, ProgramHarness, ProgramContext, PromptTurn } from "../program/types.ts";
+import type {
+  Launch,
+  ProgramDriver,
+  ProgramHarness,
+  ProgramOptions,
+  ProgramContext,
+  PromptTurn,
+} from "../program/types.ts";
 import { type CliPackage, findCli, installRoot, versionOf } from "./installed.ts";
 
 const mcpServerSchema = z.strictObject({
@@ -12,7 +19,7 @@ const mcpServerSchema = z.strictObject({
   env: programOptionsSchema.shape.env,
 });
 
-export const cliOptionsSchema = z.strictObject({
+export const cliOptionsSchema = strictObject({
   ...programOptionsSchema.shape,
   /** The CLI's program. The default is the project's copy, and then the one on PATH. */
   bin: z.optional(text),
@@ -31,7 +38,7 @@ export const cliOptionsSchema = z.strictObject({
 export interface McpServer extends z.input<typeof mcpServerSchema> {}
 
 /** What every adapter takes. */
-export interface CliOptions extends z.input<typeof cliOptionsSchema> {}
+export interface CliOptions extends ProgramOptions, z.input<typeof cliOptionsSchema> {}
 
 /** One turn of a CLI, with the user's options made ready. */
 export interface CliTurn extends ProgramContext, PromptTurn {

@@ -1,19 +1,19 @@
 import * as z from "zod/mini";
 import { isObject } from "../../shared/json.ts";
 import { parseOptions } from "../../shared/options.ts";
-import { anyObject } from "../../shared/schemas.ts";
+import { anyObject, strictObject } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { cliHarness, cliOptionsSchema, serverTable } from "./cli-harness.ts";
+import { cliHarness, type CliOptions, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
   /** Merged into the generated `config.toml`. */
   config: z.optional(anyObject),
 });
 
-export interface CodexOptions extends z.input<typeof optionsSchema> {}
+export interface CodexOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface CodexEvent {
   type: string;

@@ -4,15 +4,15 @@ import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import { configError } from "../../shared/errors.ts";
 import { parseOptions } from "../../shared/options.ts";
-import { anyObject, text } from "../../shared/schemas.ts";
+import { anyObject, strictObject, text } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
-import { cliHarness, cliOptionsSchema, type CliTurn } from "./cli-harness.ts";
+import { cliHarness, type CliOptions, cliOptionsSchema, type CliTurn } from "./cli-harness.ts";
 import { textMatches } from "./output.ts";
 
 /** Other keys of a patch entry are passed on to dsh. */
 const pluginSchema = z.looseObject({ name: z.string(), config: z.optional(z.unknown()) });
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
   /** Patch files, or entries of a patch list, in the order in which they apply. */
   patches: z.optional(z.array(z.union([text, anyObject], "must be a file, or a patch entry"))),
@@ -20,7 +20,7 @@ const optionsSchema = z.strictObject({
   plugins: z.optional(z.array(z.union([text, pluginSchema], "must be a name, or { name, config }"))),
 });
 
-export interface DshOptions extends z.input<typeof optionsSchema> {}
+export interface DshOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 /** DeepSeek Harness, in its headless profile. */
 export function dsh(options: DshOptions = {}): ProgramHarness {

@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
 import { parseOptions } from "../../shared/options.ts";
-import { anyObject } from "../../shared/schemas.ts";
+import { anyObject, strictObject } from "../../shared/schemas.ts";
 import type { ProgramHarness, ProgramContext } from "../program/types.ts";
 import { type Api, APIS, apiSchema } from "./apis.ts";
-import { cliHarness, cliOptionsSchema } from "./cli-harness.ts";
+import { cliHarness, type CliOptions, cliOptionsSchema } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
   /** The protocol to speak. Default `openai-chat`. */
   api: z.optional(apiSchema),
@@ -15,7 +15,7 @@ const optionsSchema = z.strictObject({
   config: z.optional(anyObject),
 });
 
-export interface OpencodeOptions extends z.input<typeof optionsSchema> {}
+export interface OpencodeOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface OpencodeEvent {
   type: string;

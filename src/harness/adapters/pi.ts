@@ -1,18 +1,19 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseOptions } from "../../shared/options.ts";
+import { strictObject } from "../../shared/schemas.ts";
 import type { ProgramHarness, ProgramContext } from "../program/types.ts";
 import { APIS, apiSchema } from "./apis.ts";
-import { cliHarness, cliOptionsSchema, serverTable } from "./cli-harness.ts";
+import { cliHarness, type CliOptions, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { readEvents, textMatches } from "./output.ts";
 
-const optionsSchema = z.strictObject({
+const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
   /** The protocol to speak. Default `openai-chat`. */
   api: z.optional(apiSchema),
 });
 
-export interface PiOptions extends z.input<typeof optionsSchema> {}
+export interface PiOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface PiEvent {
   type: string;

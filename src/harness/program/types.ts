@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import type { MatchRules } from "../../cassette/rules.ts";
 import type { programOptionsSchema, providerSchema } from "../options.ts";
 import type { HarnessRuntime } from "../runtime.ts";
 import type { Harness } from "../types.ts";
@@ -7,7 +8,7 @@ import type { Harness } from "../types.ts";
 export type ProgramHarness = Harness<unknown, string | string[]>;
 
 /** What every harness that runs a program takes. */
-export interface ProgramOptions extends z.input<typeof programOptionsSchema> {}
+export interface ProgramOptions extends MatchRules, z.input<typeof programOptionsSchema> {}
 
 /** A model provider that a program reaches through the gateway. */
 export interface Provider extends z.input<typeof providerSchema> {}

@@ -3,11 +3,12 @@ import type { Channel } from "../../cassette/channel.ts";
 import { applyEdits } from "../../shared/edits.ts";
 import { configError, messageOf } from "../../shared/errors.ts";
 import { type Json, mapStrings } from "../../shared/json.ts";
+import { object } from "../../shared/schemas.ts";
 import { withCaller } from "../case-network.ts";
 import type { Recorder } from "../recorder/recorder.ts";
 import type { Caller } from "../recorder/types.ts";
 
-const replySchema = z.object({
+const replySchema = object({
   value: z.optional(z.custom<Json>()),
   error: z.optional(z.object({ name: z.string(), message: z.string() })),
   /** The run ended before the tool did. */
