@@ -40,7 +40,7 @@ function jsDocOfOptions(checker, files) {
       walk(checker.getDeclaredTypeOfSymbol(symbol), [symbol.name]);
     }
   }
-  return Object.entries(found).flatMap(([path, text]) => (text ? [path, text].join(": ") : []));
+  return Object.entries(found).flatMap(([path, text]) => (text ? `${path}: ${text as string}` : []));
 }
 
 test("the published types keep the JSDoc of every option", () => {
