@@ -1,5 +1,6 @@
 import { PLACEHOLDER_KEY } from "../secrets/secrets.ts";
 import { currentNetwork } from "./context.ts";
+import { setEnvironmentDefaults } from "./node-internals.ts";
 
 const KEY_VARIABLES = [
   "OPENAI_API_KEY",
@@ -26,17 +27,10 @@ const KEY_VARIABLES = [
  */
 export function supplyPlaceholderKeys(paid: boolean): void {
   if (!paid) return KEY_VARIABLES.forEach((name) => (process.env[name] ||= PLACEHOLDER_KEY));
-  const defaults = Object.create(Object.getPrototypeOf(process.env) as object) as object;
+  // An unset secret reaches a CI job as an empty variable.
+  for (const name of KEY_VARIABLES) if (process.env[name] === "") delete process.env[name];
   const isSet = (name: string): boolean => Object.hasOwn(process.env, name);
-  for (const name of KEY_VARIABLES) {
-    // An unset secret reaches a CI job as an empty variable.
-    if (process.env[name] === "") delete process.env[name];
-    Object.defineProperty(defaults, name, {
-      get: () => (currentNetwork()?.paid && KEY_VARIABLES.some(isSet) ? undefined : PLACEHOLDER_KEY),
-      set(value: string) {
-        Object.defineProperty(process.env, name, { value, configurable: true, enumerable: true, writable: true });
-      },
-    });
-  }
-  Object.setPrototypeOf(process.env, defaults);
+  setEnvironmentDefaults(KEY_VARIABLES, () =>
+    currentNetwork()?.paid && KEY_VARIABLES.some(isSet) ? undefined : PLACEHOLDER_KEY,
+  );
 }

@@ -1,43 +1,20 @@
-import type { RunnerTask, RunnerTaskResultPack, TestArtifact, UserConsoleLog, WorkerGlobalState } from "vitest";
+import type { TestRunner } from "vitest";
 import { Secrets } from "../secrets/secrets.ts";
 import { plainText } from "../shared/plain-text.ts";
+import { filterReports } from "./vitest-internals.ts";
 
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /(\x1b\[(?:[127]|2[27]|[349]\d)m)/;
 /** Those of every trial that this worker has run, since any later test may print one. */
 const secrets = new Secrets();
 const { redact } = secrets;
-const cleaned = new WeakSet<object>();
-
-/** For each message of a worker that can hold a test's text: its arguments, cleaned. */
-const CLEANERS: Record<string, (...args: never[]) => unknown[]> = {
-  onUserConsoleLog: (log: UserConsoleLog) => [{ ...log, content: redact(log.content) }],
-  onUnhandledError: (error: unknown, kind: string) => [clean(error), kind],
-  onTaskUpdate: (packs: RunnerTaskResultPack[], events: unknown) => [
-    packs.map(([id, result, meta]) => [id, clean(result), meta]),
-    events,
-  ],
-  onCollected: (files: RunnerTask[]) => [files.map((file) => Object.assign(file, { result: clean(file.result) }))],
-  onTaskArtifactRecord(id: string, artifact: TestArtifact) {
-    if (artifact.type === "internal:annotation") artifact.annotation.message = clean(artifact.annotation.message);
-    return [id, artifact];
-  },
-};
 
 /**
  * Takes secrets out of what a worker tells Vitest, which prints it and writes it to blobs and JUnit files. In errors,
  * a model's terminal escapes and workflow commands also become plain text. Gives the secrets that it looks for.
  */
-export function cleanReports(state: WorkerGlobalState): Secrets {
-  if (cleaned.has(state.rpc)) return secrets;
-  state.rpc = new Proxy(state.rpc, {
-    get(rpc, method) {
-      const send = Reflect.get(rpc, method) as (...args: unknown[]) => unknown;
-      if (!Object.hasOwn(CLEANERS, method)) return send;
-      return (...args: never[]) => send(...CLEANERS[method as string]!(...args));
-    },
-  });
-  cleaned.add(state.rpc);
+export function cleanReports(runner: TestRunner): Secrets {
+  filterReports(runner, { log: redact, value: clean });
   return secrets;
 }
 

@@ -1,4 +1,5 @@
-import type { RunnerTask, RunnerTestCase, RunnerTestSuite, SerializedConfig, TestContext, TestRunner } from "vitest";
+import type { Test, VitestRunner } from "@vitest/runner";
+import type { RunnerTestCase, RunnerTestSuite, SerializedConfig, TestContext, TestRunner } from "vitest";
 import { matchers } from "../../matchers/index.ts";
 import { relativePath, skippedResult } from "../cases/case-result.ts";
 import { selectorFor } from "../cases/select.ts";
@@ -7,13 +8,20 @@ import { setRegistrar } from "./bench-case.ts";
 import { cleanReports } from "./clean-reports.ts";
 import { caseRegistrar } from "./register-case.ts";
 import { executorOf, refusalError, runTest } from "./run-test.ts";
+import { declareFilteredTags, transformedCode } from "./vitest-internals.ts";
 import { onceIn, type VitestApi, type Worker } from "./worker.ts";
+
+/**
+ * The hook of the runner's contract that `TestRunner` leaves to a subclass. `override` checks the others. Only types may
+ * come from `@vitest/runner`: Vitest 5 has that code built in, and a second copy would not know the running test.
+ */
+type RunsTests = Required<Pick<VitestRunner, "runTask">>;
 
 /** The runner of the `agentEvals()` project. It gives every test an `executor`, and guards the network around it. */
 export function createRunner(vitest: VitestApi): typeof TestRunner {
   vitest.expect.extend(matchers);
 
-  return class RetreadRunner extends vitest.TestRunner {
+  return class RetreadRunner extends vitest.TestRunner implements RunsTests {
     readonly #worker: Worker;
     /** What imports and hooks were refused. */
     readonly #strayRefusals: string[];
@@ -22,11 +30,20 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
     constructor(config: SerializedConfig) {
       super(config);
       const plan = vitest.inject("retreadPlan")!;
-      const state = Reflect.get(this, "workerState") as Worker["state"];
       const update = config.snapshotOptions.updateSnapshot;
-      const secrets = cleanReports(state);
-      this.#worker = { vitest, state, plan, update, secrets, project: config.name ?? "", once: onceIn(plan.id) };
+      const secrets = cleanReports(this);
+      this.#worker = {
+        vitest,
+        plan,
+        update,
+        secrets,
+        viteRoot: config.root,
+        codeOf: (file) => transformedCode(this, file),
+        project: config.name ?? "",
+        once: onceIn(plan.id),
+      };
       this.#strayRefusals = installInterceptors(plan.settings, secrets);
+      // Cases carry any tags they like.
       declareFilteredTags(config);
     }
 
@@ -37,7 +54,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       const { baseline, settings, selection } = plan;
       file.meta.retreadRun = { mode: settings.mode, gate: settings.gate, baseline, update, shard: selection.shard };
       this.#isSelected = selectorFor(relativePath(settings.root, file.filepath), selection);
-      setRegistrar(caseRegistrar(this.#worker));
+      setRegistrar(caseRegistrar(this.#worker, file.filepath));
     }
 
     override async importFile(...args: Parameters<TestRunner["importFile"]>): Promise<unknown> {
@@ -63,7 +80,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       return Object.assign(super.extendTaskContext(context), { executor: executorOf(test) });
     }
 
-    runTask(test: RunnerTask): Promise<void> {
+    runTask(test: Test): Promise<void> {
       return runTest(test as RunnerTestCase, this.#worker);
     }
 
@@ -77,11 +94,4 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       await super.onAfterRunSuite(suite);
     }
   };
-}
-
-/** Cases carry any tags they like, while `--tags-filter` accepts only declared ones. */
-function declareFilteredTags(config: SerializedConfig): void {
-  for (const name of config.tagsFilter?.join(" ").match(/[^\s()&|!]+/g) ?? []) {
-    if (!config.tags.some((tag) => tag.name === name)) config.tags.push({ name });
-  }
 }

@@ -15,6 +15,7 @@ import { costOf } from "../trajectory/prices.ts";
 import { gather, type Gathered, unhandled } from "./gather.ts";
 import { requestOf, shardName } from "./run-plan.ts";
 import type { ReportListener, RunStamp } from "./types.ts";
+import { reportersOf, testFileOf, updateMode } from "./vitest-internals.ts";
 
 export interface EndedRun {
   project: TestProject;
@@ -51,7 +52,7 @@ export async function finishRun(run: EndedRun): Promise<void> {
     report.summary.exitCode = gravest([report.summary.exitCode, 3]);
   }
   if (!requestOf(project).quiet) print(vitest, `${terminalSummary(report)}\n`);
-  for (const reporter of Reflect.get(vitest, "reporters") as (Reporter & ReportListener)[]) {
+  for (const reporter of reportersOf(vitest) as (Reporter & ReportListener)[]) {
     reporter.onRetreadReport?.(report);
   }
   if (!vitest.config.watch && report.summary.exitCode !== 0) {
@@ -130,7 +131,7 @@ function mayBeEmpty({ plan, project }: EndedRun, own: readonly TestModule[]): bo
 
 function stampOf({ plan, project }: EndedRun, own: readonly TestModule[]): RunStamp {
   const { baseline, settings } = plan;
-  const update = project.vitest.snapshot.options.updateSnapshot;
+  const update = updateMode(project.vitest);
   const stamp = own.find((module) => module.meta().retreadRun)?.meta().retreadRun;
   return stamp ?? { mode: settings.mode, gate: settings.gate, baseline, update };
 }
@@ -151,7 +152,7 @@ async function settle(
   const isWhole = own.length > 0 && own.length >= testFiles.length;
   const orphans = isWhole ? await findOrphans(finished.root, project.config.exclude) : [];
   const settled = await settleSnapshots(finished, { orphans, removeObsolete: stamp.update === "all" });
-  if (stamp.update !== "all" && project.vitest.snapshot.options.updateSnapshot === "all") {
+  if (stamp.update !== "all" && updateMode(project.vitest) === "all") {
     settled.warnings.push(
       "-u has no effect on a merge. Give it to the shards, and the merge writes what they accepted.",
     );
@@ -162,7 +163,7 @@ async function settle(
 function ownUnhandledErrors({ unhandledErrors, modules, project }: EndedRun, own: TestModule[]): SerializedError[] {
   if (project.vitest.config.dangerouslyIgnoreUnhandledErrors) return [];
   const isAlone = own.length === modules.length;
-  return unhandledErrors.filter((error) => isAlone || own.some(({ moduleId }) => moduleId === error.VITEST_TEST_PATH));
+  return unhandledErrors.filter((error) => isAlone || own.some(({ moduleId }) => moduleId === testFileOf(error)));
 }
 
 function costOfCase({ trials }: CaseResult, prices: RunPlan["settings"]["prices"]): number | undefined {

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import type { HarnessSources } from "../cases/types.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import { distFolder } from "./dist-folder.ts";
+import { importsIn } from "./vitest-internals.ts";
 import type { Worker } from "./worker.ts";
 
-const IMPORT = /__vite_ssr_(dynamic_)?import__\(\s*["'](\/[^"'?]+)/g;
 const PACKAGE_FOLDER = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/;
 const TEST_TOOLS = new Set(["vitest", "vitest-retread"]);
 
@@ -27,20 +27,19 @@ export function harnessSources(harness: AnyHarness, caseFile: string, worker: Wo
  * Reads the imports from the code, because Vitest's own graph also grows with what earlier tests loaded. For the same
  * reason a file that is loaded with `import()` counts, but its own imports do not.
  */
-function importsOf(entry: string, { state }: Worker): Graph {
+function importsOf(entry: string, { codeOf, viteRoot }: Worker): Graph {
   const code = new Map<string, string>();
   const followed = new Set([entry]);
   const lazy = new Set<string>();
   const packages = new Set<string>();
   for (const file of followed) {
-    const meta = state.evaluatedModules.getModuleById(file)?.meta;
-    code.set(file, meta && "code" in meta ? meta.code : "");
-    for (const [, dynamic, url] of code.get(file)!.matchAll(IMPORT)) {
-      const path = pathOf(url!, state.config.root);
+    code.set(file, codeOf(file));
+    for (const { url, isDynamic } of importsIn(code.get(file)!)) {
+      const path = pathOf(url, viteRoot);
       const [folder, name] = PACKAGE_FOLDER.exec(path) ?? [];
       if (path.startsWith(distFolder) || TEST_TOOLS.has(name!)) continue;
       if (folder) packages.add(folder);
-      else (dynamic ? lazy : followed).add(path);
+      else (isDynamic ? lazy : followed).add(path);
     }
   }
   return { code, files: [...new Set([...followed, ...lazy])], packages: [...packages] };

@@ -5,7 +5,9 @@ import {
   parseCLI,
   type Reporter,
   type TestCase,
+  type TestModule,
   type TestProject,
+  TestsNotFoundError,
   type Vitest,
 } from "vitest/node";
 import type { RunSettings } from "../executor/settings.ts";
@@ -14,6 +16,7 @@ import type { Report } from "../results/types.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
 import type { ProjectOptions, VitestOptions } from "./run-request.ts";
 import type { ReportListener, RunRequest } from "./types.ts";
+import { isUsageError, keepProjects, reportersOf } from "./vitest-internals.ts";
 
 /** Where the cases are. */
 export type { ProjectOptions, VitestOptions };
@@ -40,20 +43,22 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
   return withVitest(options, request, async (vitest) => {
     onlyProject(vitest);
     let report: Report | undefined;
+    let modules: readonly TestModule[] = [];
     const cancel = (): void => void vitest.cancelCurrentRun("keyboard-input");
     const listener: Reporter & ReportListener = {
       onRetreadReport: (received) => void (report = received),
+      onTestRunEnd: (ended) => void (modules = ended),
       // Vitest forgets a cancellation that comes before its run has started.
       onTestModuleQueued: () => (options.signal?.aborted ? cancel() : undefined),
     };
-    (vitest as Vitest & { reporters: Reporter[] }).reporters.push(listener);
+    reportersOf(vitest).push(listener);
     options.signal?.throwIfAborted();
     options.signal?.addEventListener("abort", cancel);
     try {
       await (options.mergeReports ? vitest.mergeReports() : vitest.start(options.files));
     } catch (error) {
       // When no file matches, the report says so.
-      if (codeOf(error) !== "VITEST_FILES_NOT_FOUND") throw runFailure(error, options);
+      if (!(error instanceof TestsNotFoundError)) throw runFailure(error, options);
     } finally {
       options.signal?.removeEventListener("abort", cancel);
     }
@@ -61,19 +66,14 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
     if (!report) throw configError("No case ran. Check the file names that were given.");
     // Vitest has reasons of its own to fail a run, such as a coverage threshold.
     report.summary.exitCode = gravest([report.summary.exitCode, Number(process.exitCode)]);
-    return { report, tests: testsOf(vitest) };
+    return { report, tests: testsOf(modules) };
   });
-}
-
-function codeOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException).code;
 }
 
 function runFailure(cause: unknown, { mergeReports }: Options): RetreadError {
   if (mergeReports) return configError(`Vitest could not merge the shards: ${messageOf(cause)}`, { cause });
-  const isMisuse = String(codeOf(cause)).startsWith("VITEST_");
   return new RetreadError(
-    isMisuse ? "bad-configuration" : "inconclusive",
+    isUsageError(cause) ? "bad-configuration" : "inconclusive",
     `Vitest could not run: ${messageOf(cause)}`,
     { cause },
   );
@@ -90,13 +90,13 @@ export function collectProject(options: ProjectOptions, request: RunRequest): Pr
       ),
     );
     problems.push(...unhandledErrors.map((error) => (error as Error).message));
-    return { tests: testsOf(vitest), problems };
+    return { tests: testsOf(testModules), problems };
   });
 }
 
-function testsOf(vitest: Vitest): ProjectTest[] {
-  const modules = vitest.state.getTestModules().sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
-  return modules.flatMap((module) => {
+function testsOf(modules: readonly TestModule[]): ProjectTest[] {
+  const inOrder = modules.toSorted((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
+  return inOrder.flatMap((module) => {
     const settings = module.project.getProvidedContext().retreadSettings;
     if (!settings) return [];
     const file = relative(settings.root, module.moduleId);
@@ -148,7 +148,7 @@ function withVitest<Result>(
       vitest = await createVitest("test", cliOptions(options, request)).catch((error: unknown) => {
         throw configError(`Vitest could not start: ${causesOf(error)}`, { cause: error });
       });
-      vitest.projects = vitest.projects.filter((project) => project.getProvidedContext().retreadSettings);
+      keepProjects(vitest, (project) => project.getProvidedContext().retreadSettings !== undefined);
       return await work(vitest);
     } finally {
       await vitest?.close();

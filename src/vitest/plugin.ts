@@ -1,5 +1,5 @@
 import type { Plugin } from "vitest/config";
-import type { Vitest, VitestPluginContext } from "vitest/node";
+import type { Vitest } from "vitest/node";
 import { retreadVersion } from "../results/fingerprint.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import { escapeRegExp } from "../shared/text.ts";
@@ -7,6 +7,7 @@ import { distFolder } from "./dist-folder.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { RetreadReporter } from "./reporter.ts";
 import { shardByCase } from "./shards.ts";
+import { addToCacheKey } from "./vitest-internals.ts";
 
 const RUNNER = `${distFolder}src/vitest/runner.entry.js`;
 const outputDirs = new WeakMap<Vitest["config"], Set<string>>();
@@ -23,7 +24,8 @@ export function retreadPlugin(options: AgentEvalsOptions): Plugin {
     },
     configureVitest(context) {
       const { vitest, project } = context;
-      defineCacheKey(context);
+      // What a YAML file compiles to depends on this package's version.
+      addToCacheKey(context, `retread@${retreadVersion}`);
       try {
         const reporter = new RetreadReporter(project, options);
         claimOutputDir(vitest, reporter.outputDir);
@@ -45,13 +47,6 @@ export function refuseToStart(message: string): never {
   const error = configError(message);
   error.stack = `${error.name}: ${message}`;
   throw error;
-}
-
-/** Vitest 5 keeps transformed files on disk, and what a YAML file compiles to depends on this package's version. */
-function defineCacheKey(context: VitestPluginContext): void {
-  type Define = (key: () => string) => void;
-  const hooks = context as { defineCacheKeyGenerator?: Define; experimental_defineCacheKeyGenerator?: Define };
-  (hooks.defineCacheKeyGenerator ?? hooks.experimental_defineCacheKeyGenerator)?.(() => `retread@${retreadVersion}`);
 }
 
 function claimOutputDir({ config }: Vitest, folder: string): void {

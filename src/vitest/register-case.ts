@@ -14,6 +14,7 @@ import type { Worker } from "./worker.ts";
 /** Turns the `benchCase` calls of one file into tests: one for each case, or for each of its variants. */
 export function caseRegistrar(
   worker: Worker,
+  file: string,
 ): (id: string, options: CaseOptions, check: Check | undefined, modifier?: Modifier) => void {
   const { test } = worker.vitest;
   const ids = new Set<string>();
@@ -50,14 +51,14 @@ export function caseRegistrar(
         // Each trial has its own timeout.
         timeout: 0,
         tags: definition.tags,
-        meta: { retreadCase: listingOf(definition, worker) },
+        meta: { retreadCase: listingOf(definition, worker, file) },
       };
       test(caseName(definition), testOptions, caseBody(definition));
     }
   };
 }
 
-function listingOf(definition: CaseDefinition, { plan, state }: Worker): CaseListing {
+function listingOf(definition: CaseDefinition, { plan }: Worker, file: string): CaseListing {
   const { id, variant, trials, mode, recordingOf, options } = definition;
   const live = mode === "live";
   const recorded = live || recordingOf !== undefined ? 0 : trials;
@@ -68,7 +69,7 @@ function listingOf(definition: CaseDefinition, { plan, state }: Worker): CaseLis
     cassettes: Array.from({ length: recorded }, (_, trial) =>
       cassettePath(plan.settings.cassettesDir, { id, variant, trial }),
     ),
-    log: options.replay && resolve(dirname(state.filepath!), options.replay.log),
+    log: options.replay && resolve(dirname(file), options.replay.log),
     selected: true,
   };
 }

@@ -5,6 +5,7 @@ import { isExcused } from "../results/exit-code.ts";
 import type { CaseResult } from "../results/types.ts";
 import { RetreadError } from "../shared/errors.ts";
 import { shorten } from "../shared/text.ts";
+import { isSkipOrCancel, stopRetrying } from "./vitest-internals.ts";
 
 interface EndedTest {
   outcomes: CaseOutcome[];
@@ -34,18 +35,13 @@ export function reportTest(test: RunnerTestCase, host: TestHost, { outcomes, own
     test.context.skip(`Fails, and is no worse than its baseline: ${shorten(firstLine(failed[0]!), 100)}`);
   }
   // A new recording nearly always differs from the old baseline, and paying for another would not help.
-  if (paid && outcomes.some(({ failsOnlyItsBaseline }) => failsOnlyItsBaseline)) test.retry = { condition: /(?!)/ };
+  if (paid && outcomes.some(({ failsOnlyItsBaseline }) => failsOnlyItsBaseline)) stopRetrying(test);
   const errors = new Set([...outcomes.flatMap((each) => each.errors), ...(isOwnCounted ? [] : [ownError])]);
   const shown = [...errors].flatMap((error) =>
     error instanceof AggregateError ? (error.errors as unknown[]) : [error],
   );
   for (const error of shown) pointAtTest(error, test);
   if (shown.length > 0) throw shown.length === 1 ? shown[0] : new AggregateError(shown);
-}
-
-function isSkipOrCancel(error: unknown): boolean {
-  const { code, name } = error as { code?: unknown; name?: unknown };
-  return code === "VITEST_PENDING" || name === "TestRunAbortError";
 }
 
 function skipped(test: RunnerTestCase, host: TestHost, outcomes: CaseOutcome[], stop: unknown): CaseResult[] {

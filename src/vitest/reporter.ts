@@ -13,6 +13,7 @@ import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
 import { planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
 import { joinShards } from "./shards.ts";
+import { blobFiles, updateMode } from "./vitest-internals.ts";
 import { CaseWatcher } from "./watch.ts";
 
 const WORKERS_STARTING_MS = 30;
@@ -48,14 +49,14 @@ export class RetreadReporter implements Reporter {
   }
 
   onInit(): void {
-    const { blobs } = this.#project.vitest.state;
-    if (blobs) this.#shardProblems = joinShards(blobs.files, this.#project.name);
+    const files = blobFiles(this.#project.vitest);
+    if (files) this.#shardProblems = joinShards(files, this.#project.name);
   }
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const { vitest } = this.#project;
     const { mode } = this.#asked.settings;
-    const isUpdate = vitest.snapshot.options.updateSnapshot === "all";
+    const isUpdate = updateMode(vitest) === "all";
     const isRerun = vitest.config.watch && Reflect.has(globalThis, HAS_RUN);
     if (vitest.config.watch) Reflect.set(globalThis, HAS_RUN, true);
     const files = specifications.filter(({ project }) => project === this.#project).map(({ moduleId }) => moduleId);

@@ -4,13 +4,12 @@ import type { TestHost } from "../cases/types.ts";
 import type { Spending } from "../executor/types.ts";
 import { escapeRegExp, shellWord } from "../shared/text.ts";
 import { harnessSources } from "./harness-sources.ts";
+import { softErrorTaker } from "./vitest-internals.ts";
 import type { Worker } from "./worker.ts";
 
 export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<TestHost> {
   const { plan, update, once } = worker;
   const file = test.file.filepath;
-  const earlierErrors = test.result?.errors?.length ?? 0;
-  const earlierState = test.result!.state;
   return {
     plan,
     update,
@@ -26,13 +25,7 @@ export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<Test
     announce: (message) => console.log(message),
     onSecret: (value) => worker.secrets.add(value),
     sourcesOf: (harness) => harnessSources(harness, file, worker),
-    takeSoftErrors() {
-      const result = test.result!;
-      const taken = result.errors?.splice(earlierErrors) ?? [];
-      if (taken.length > 0 && earlierErrors === 0) result.errors = undefined;
-      if (taken.length > 0) result.state = earlierState;
-      return taken.map((error) => Object.assign(new Error(error.message), error));
-    },
+    takeSoftErrors: softErrorTaker(test),
   };
 }
 

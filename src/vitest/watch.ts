@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import type { TestCase, TestProject } from "vitest/node";
 import { relativePath } from "../cases/case-result.ts";
@@ -74,7 +74,7 @@ export class CaseWatcher {
     if (this.#isOwnWrite(path)) return;
     for (let place = path; place !== dirname(place); place = dirname(place)) {
       for (const [file, names] of this.#readers.get(place) ?? []) {
-        if (!vitest.state.filesMap.has(file)) continue;
+        if (!existsSync(file)) continue;
         for (const name of names) add(this.#stale, file, name);
         vitest.watcher.onFileChange(file);
       }

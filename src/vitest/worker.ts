@@ -7,7 +7,10 @@ export type VitestApi = typeof Vitest;
 /** What the tests of one run share in one worker. */
 export interface Worker extends Pick<TestHost, "update" | "once"> {
   vitest: VitestApi;
-  state: Vitest.WorkerGlobalState;
+  /** The folder that Vite's URLs start from. */
+  viteRoot: string;
+  /** The code that Vite made of a loaded file. */
+  codeOf: (file: string) => string;
   plan: RunPlan;
   project: string;
   /** What is kept out of the console and of the errors that Vitest prints. It has no part in any result. */

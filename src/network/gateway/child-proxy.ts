@@ -1,7 +1,8 @@
-import childProcess, { ChildProcess } from "node:child_process";
+import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
 import { isObject } from "../../shared/json.ts";
 import { caseNetwork } from "../context.ts";
+import { addToChildEnvironments } from "../node-internals.ts";
 import type { Network } from "../types.ts";
 import { proxyVariables } from "./credentials.ts";
 import { Gateway } from "./gateway.ts";
@@ -11,20 +12,10 @@ const gateways = new WeakMap<Network, Gateway>();
 
 /** Gives every program that a case's code starts proxy variables that lead to that case's network. Call it once. */
 export function installChildProxy(): void {
-  // spawn, exec, execFile and fork all end in this method, with their environment worked out.
-  const prototype = ChildProcess.prototype as ChildProcess & { spawn: (options: { envPairs: string[] }) => unknown };
-  const { spawn } = prototype;
-  prototype.spawn = function (options) {
+  addToChildEnvironments(() => {
     const network = caseNetwork();
-    if (network) {
-      const variables = declare(network, gatewayOf(network));
-      options.envPairs = [
-        ...options.envPairs.filter((pair) => !Object.hasOwn(variables, pair.split("=", 1)[0]!)),
-        ...Object.entries(variables).map(([name, value]) => `${name}=${value}`),
-      ];
-    }
-    return spawn.call(this, options);
-  };
+    return network ? declare(network, gatewayOf(network)) : undefined;
+  });
 
   for (const name of ["spawnSync", "execSync", "execFileSync"] as const) {
     const original = childProcess[name] as (...args: unknown[]) => never;

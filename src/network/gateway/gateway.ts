@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { messageOf } from "../../shared/errors.ts";
 import { requireLazily } from "../../shared/lazy.ts";
 import { withNetwork } from "../context.ts";
+import { listenNow } from "../node-internals.ts";
 import type { Network } from "../types.ts";
 import { carriesToken, hideKey, mayUseProxy, PROXY_CHALLENGE, swapToken } from "./credentials.ts";
 import { readRequest, writeError, writeResponse } from "./messages.ts";
@@ -43,6 +43,7 @@ export class Gateway {
       .on("connection", (socket) => {
         this.#sockets.add(socket.unref().once("close", () => this.#sockets.delete(socket)));
       });
+    // `spawn` needs the port, and cannot wait for it.
     this.port = withNetwork(null, () => listenNow(this.#server.unref()));
     this.address = `127.0.0.1:${this.port}`;
   }
@@ -103,13 +104,4 @@ export class Gateway {
     socket.unshift(head);
     this.accept(socket);
   }
-}
-
-/**
- * Binds a random loopback port at once, for `spawn` cannot wait for it. `listen` first looks the host up, which takes
- * a tick, and then calls this.
- */
-function listenNow(server: Server): number {
-  (server as Server & { _listen2(host: string, port: number, family: number): void })._listen2("127.0.0.1", 0, 4);
-  return (server.address() as AddressInfo).port;
 }

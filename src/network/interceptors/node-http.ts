@@ -2,15 +2,10 @@ import type { RequestOptions } from "node:http";
 import { syncBuiltinESMExports } from "node:module";
 import { requireLazily } from "../../shared/lazy.ts";
 import { currentNetwork } from "../context.ts";
+import { startOwnInterceptor, withUsersMswFirst } from "../msw-internals.ts";
 import { toWireRequest } from "./fetch.ts";
 
 type Send = (...args: unknown[]) => unknown;
-
-/** The agent that msw gives a request. It passes through by way of the agent that the request had. */
-interface MockAgent {
-  customAgent?: MockAgent;
-  onRequest?: unknown;
-}
 
 // Importing `node:http` reads all its exports, which on Node 24 loads the whole of `fetch`.
 const SLOTS = ["node:http", "node:https"].flatMap((id) =>
@@ -45,13 +40,7 @@ export function installNodeHttp(): void {
 
 /** A user's own msw server answers first, as it does for `fetch`, and what it passes through comes here. */
 function behindUsersMsw(send: Send): Send {
-  return (url, options, callback) => {
-    const { agent: own } = options as { agent: MockAgent };
-    const users = own.customAgent;
-    if (!users?.onRequest) return send(url, options, callback);
-    [own.customAgent, users.customAgent] = [users.customAgent, own];
-    return send(url, { ...(options as RequestOptions), agent: users }, callback);
-  };
+  return (url, options, callback) => send(url, withUsersMswFirst(options as RequestOptions), callback);
 }
 
 /** Neither is an exchange that a cassette can hold. The socket guard decides whether an upgrade may connect. */
@@ -67,17 +56,7 @@ function isSocketOrUpgrade(args: unknown[]): boolean {
 }
 
 function listen(): void {
-  const { ClientRequestInterceptor } = requireLazily<typeof import("@mswjs/interceptors/ClientRequest")>(
-    "@mswjs/interceptors/ClientRequest",
-  );
-  // `apply` would share one interceptor with a user's own msw server, which disposes of it on `close`.
-  class OwnInterceptor extends ClientRequestInterceptor {
-    constructor() {
-      super();
-      this.setup();
-    }
-  }
-  new OwnInterceptor().on("request", async ({ request, controller }) => {
+  startOwnInterceptor().on("request", async ({ request, controller }) => {
     const network = currentNetwork();
     const response = await network?.send(await toWireRequest(request.clone(), request)).catch(() => undefined);
     controller.respondWith(response ?? Response.error());

@@ -1,5 +1,6 @@
 import { Socket } from "node:net";
 import { currentNetwork } from "../context.ts";
+import { connectTarget, failToConnect } from "../node-internals.ts";
 
 /**
  * Stops what the other interceptors cannot see, such as npm's `undici`, HTTP/2, a WebSocket or a database client: every TCP
@@ -10,24 +11,12 @@ export function installSocketGuard(): void {
   const connect = Socket.prototype.connect as (...args: unknown[]) => Socket;
   Socket.prototype.connect = function (this: Socket, ...args: unknown[]): Socket {
     const network = currentNetwork();
-    const target = network && targetOf(args);
+    const target = network && connectTarget(args);
     if (!target || network.mayConnect(target.host, target.port)) return connect.apply(this, args);
 
     const error = new Error(
       `Retread refused a connection to ${target.host}:${target.port}, because it cannot be recorded.`,
     );
-    // While it is connecting, a socket queues what is written to it.
-    Object.assign(this, { connecting: true });
-    process.nextTick(() => this.destroy(Object.assign(error, { code: "ECONNREFUSED" })));
-    return this;
+    return failToConnect(this, Object.assign(error, { code: "ECONNREFUSED" }));
   };
-}
-
-function targetOf(args: unknown[]): { host: string; port: number } | undefined {
-  // `net.connect` passes its arguments on as one array.
-  const [first, second] = Array.isArray(args[0]) ? (args[0] as unknown[]) : args;
-  const given =
-    typeof first === "object" ? first : { port: first, host: typeof second === "string" ? second : undefined };
-  const { host, port, path } = (given ?? {}) as { host?: string; port?: unknown; path?: string };
-  return path || Number.isNaN(Number(port)) ? undefined : { host: host || "localhost", port: Number(port) };
 }

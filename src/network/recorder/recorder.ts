@@ -3,6 +3,7 @@ import type { RequestHandler } from "msw";
 import type { Call, Exchange, Traffic } from "../../cassette/types.ts";
 import type { Volatile } from "../../cassette/volatile/volatile.ts";
 import { RetreadError } from "../../shared/errors.ts";
+import { unusedCopy } from "../msw-internals.ts";
 import { CallLog } from "./call-log.ts";
 import { LiveCalls } from "./live-calls.ts";
 import { Playback } from "./playback.ts";
@@ -41,10 +42,7 @@ export class Recorder {
     this.#onRefusal = onRefusal;
     this.playback = new Playback(routing, volatile, this.log);
     this.live = new LiveCalls(this.log, (call, error) => this.refuse(call, error));
-    this.handlers = routing.handlers.map(
-      // A handler remembers that it was used, and a `once` handler must answer once in every run.
-      (handler) => Object.assign(Object.create(handler) as RequestHandler, { isUsed: false }),
-    );
+    this.handlers = routing.handlers.map(unusedCopy);
   }
 
   get calls(): readonly Call[] {

@@ -1,4 +1,5 @@
 import type { RequestHandler } from "msw";
+import { isPassthrough } from "../../msw-internals.ts";
 import type { WireRequest } from "../../types.ts";
 
 /** Asks a case's msw handlers. Gives nothing when none answers, or one passes through. */
@@ -8,5 +9,5 @@ export async function askHandlers(handlers: RequestHandler[], wire: WireRequest)
   const response = await getResponse(handlers, new Request(url, { method, headers, body, signal }));
   if (response?.type === "error")
     throw new TypeError("fetch failed", { cause: new Error("A handler answered with a network error.") });
-  return response?.headers.get("x-msw-intention") === "passthrough" ? undefined : response;
+  return response && isPassthrough(response) ? undefined : response;
 }

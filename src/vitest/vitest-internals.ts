@@ -1,0 +1,143 @@
+// Every use of an interface that Vitest keeps private, calls experimental or does not document.
+// test/contracts/vitest.test.ts checks each one.
+import type {
+  RunnerTask,
+  RunnerTaskResultPack,
+  RunnerTestCase,
+  RunnerTestFile,
+  SerializedConfig,
+  TestArtifact,
+  TestRunner,
+  UserConsoleLog,
+  WorkerGlobalState,
+} from "vitest";
+import type { Reporter, SerializedError, TestProject, Vitest, VitestPluginContext } from "vitest/node";
+
+/** How to rewrite the texts that a worker sends to the main process. */
+export interface ReportFilters {
+  /** For console output. */
+  log(text: string): string;
+  /** For a task's result, an unhandled error or an annotation's message. Returns a copy. */
+  value<T>(value: T): T;
+}
+
+const IMPORT = /__vite_ssr_(dynamic_)?import__\(\s*["'](\/[^"'?]+)/g;
+const filteredRpcs = new WeakSet<object>();
+
+// In a worker
+
+function workerStateOf(runner: TestRunner): WorkerGlobalState {
+  return Reflect.get(runner, "workerState") as WorkerGlobalState;
+}
+
+/** Filters each message of the runner's worker that can hold a test's text. The first call in a worker holds. */
+export function filterReports(runner: TestRunner, filters: ReportFilters): void {
+  const state = workerStateOf(runner);
+  if (filteredRpcs.has(state.rpc)) return;
+  const rewriters: Record<string, (...args: never[]) => unknown[]> = {
+    onUserConsoleLog: (log: UserConsoleLog) => [{ ...log, content: filters.log(log.content) }],
+    onUnhandledError: (error: unknown, kind: string) => [filters.value(error), kind],
+    onTaskUpdate: (packs: RunnerTaskResultPack[], events: unknown) => [
+      packs.map(([id, result, meta]) => [id, filters.value(result), meta]),
+      events,
+    ],
+    onCollected: (files: RunnerTask[]) => [
+      files.map((file) => Object.assign(file, { result: filters.value(file.result) })),
+    ],
+    onTaskArtifactRecord(id: string, artifact: TestArtifact) {
+      if (artifact.type === "internal:annotation") {
+        artifact.annotation.message = filters.value(artifact.annotation.message);
+      }
+      return [id, artifact];
+    },
+  };
+  state.rpc = new Proxy(state.rpc, {
+    get(rpc, method) {
+      const send = Reflect.get(rpc, method) as (...args: unknown[]) => unknown;
+      if (!Object.hasOwn(rewriters, method)) return send;
+      return (...args: never[]) => send(...rewriters[method as string]!(...args));
+    },
+  });
+  filteredRpcs.add(state.rpc);
+}
+
+/** The code that Vite made of a file that the worker has loaded, or an empty text. */
+export function transformedCode(runner: TestRunner, file: string): string {
+  const meta = workerStateOf(runner).evaluatedModules.getModuleById(file)?.meta;
+  return meta && "code" in meta ? meta.code : "";
+}
+
+/** The files that transformed code imports, by their URLs in Vite. */
+export function importsIn(code: string): { url: string; isDynamic: boolean }[] {
+  return Array.from(code.matchAll(IMPORT), ([, dynamic, url]) => ({ url: url!, isDynamic: dynamic !== undefined }));
+}
+
+/** Declares the tags that `--tags-filter` names, since it accepts only declared ones. */
+export function declareFilteredTags(config: SerializedConfig): void {
+  for (const name of config.tagsFilter?.join(" ").match(/[^\s()&|!]+/g) ?? []) {
+    if (!config.tags.some((tag) => tag.name === name)) config.tags.push({ name });
+  }
+}
+
+/** Whether a test's body threw because it called `skip()`, or because the run was cancelled. */
+export function isSkipOrCancel(error: unknown): boolean {
+  const { code, name } = error as { code?: unknown; name?: unknown };
+  return code === "VITEST_PENDING" || name === "TestRunAbortError";
+}
+
+/** Makes the running attempt at a test its last. */
+export function stopRetrying(test: RunnerTestCase): void {
+  test.retry = { condition: /(?!)/ };
+}
+
+/** Call it as an attempt starts. The function that it returns takes the failures of `expect.soft` out of the result. */
+export function softErrorTaker(test: RunnerTestCase): () => Error[] {
+  const earlierErrors = test.result!.errors?.length ?? 0;
+  const earlierState = test.result!.state;
+  return () => {
+    const result = test.result!;
+    const taken = result.errors?.splice(earlierErrors) ?? [];
+    if (taken.length > 0 && earlierErrors === 0) result.errors = undefined;
+    if (taken.length > 0) result.state = earlierState;
+    return taken.map((error) => Object.assign(new Error(error.message), error));
+  };
+}
+
+// In the main process
+
+/** The run's reporters, as instances. One that is added to the list hears of the next run. */
+export function reportersOf(vitest: Vitest): Reporter[] {
+  return Reflect.get(vitest, "reporters") as Reporter[];
+}
+
+/** Leaves the other projects out of every later run. */
+export function keepProjects(vitest: Vitest, isKept: (project: TestProject) => boolean): void {
+  vitest.projects = vitest.projects.filter(isKept);
+}
+
+/** The files that `--merge-reports` has read. Edits made to the list in a reporter's `onInit` are what is reported. */
+export function blobFiles(vitest: Vitest): RunnerTestFile[] | undefined {
+  return vitest.state.blobs?.files;
+}
+
+/** `all` under `-u`. Unlike the configuration, this also follows the `u` key of watch mode. */
+export function updateMode(vitest: Vitest): SerializedConfig["snapshotOptions"]["updateSnapshot"] {
+  return vitest.snapshot.options.updateSnapshot;
+}
+
+/** The test file that was running when an unhandled error came. */
+export function testFileOf(error: SerializedError): unknown {
+  return error.VITEST_TEST_PATH;
+}
+
+/** Whether Vitest refused to run because of its arguments, such as a filter on a range of lines. */
+export function isUsageError(error: unknown): boolean {
+  return String((error as NodeJS.ErrnoException).code).startsWith("VITEST_");
+}
+
+/** Adds to the key under which Vitest keeps transformed files on disk. The hook is experimental in Vitest 4.1. */
+export function addToCacheKey(context: VitestPluginContext, key: string): void {
+  type Define = (key: () => string) => void;
+  const hooks = context as { defineCacheKeyGenerator?: Define; experimental_defineCacheKeyGenerator?: Define };
+  (hooks.defineCacheKeyGenerator ?? hooks.experimental_defineCacheKeyGenerator)!(() => key);
+}

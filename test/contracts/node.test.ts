@@ -1,0 +1,73 @@
+// What src/network/node-internals.ts assumes of Node. A test's name says what has moved when it fails.
+import childProcess, { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { connect, createServer, Socket } from "node:net";
+import { join } from "node:path";
+import { connect as connectTls } from "node:tls";
+import { text } from "node:stream/consumers";
+import { writeFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import {
+  addToChildEnvironments,
+  connectTarget,
+  failToConnect,
+  listenNow,
+  setEnvironmentDefaults,
+} from "../../src/network/node-internals.ts";
+import { tempFolder } from "../support/project.ts";
+
+test("net.Server#_listen2(host, port, family) binds at once", async () => {
+  const server = createServer((socket) => socket.end("hello"));
+  onTestFinished(() => server.close());
+  const port = listenNow(server);
+  expect(server.address()).toEqual({ address: "127.0.0.1", family: "IPv4", port });
+  expect(await text(connect(port, "127.0.0.1"))).toBe("hello");
+});
+
+test.for(["spawn", "exec", "execFile", "fork"])("%s ends in ChildProcess#spawn({ envPairs })", async (name) => {
+  const original = Object.getOwnPropertyDescriptor(ChildProcess.prototype, "spawn");
+  onTestFinished(() => Object.defineProperty(ChildProcess.prototype, "spawn", original));
+  addToChildEnvironments(() => ({ REPLACED: "new" }));
+  const script = join(tempFolder(), "print.cjs");
+  writeFileSync(script, "console.log(process.env.KEPT, process.env.REPLACED)");
+  const options = { env: { KEPT: "kept", REPLACED: "old" }, silent: true };
+  const args = { exec: [`"${process.execPath}" "${script}"`], fork: [script] }[name] ?? [process.execPath, [script]];
+  const child = childProcess[name](...args, options);
+  expect(await text(child.stdout)).toBe("kept new\n");
+});
+
+test("process.env reads unset variables from its prototype, and can still be given them", () => {
+  const prototype = Object.getPrototypeOf(process.env);
+  onTestFinished(() => {
+    Object.setPrototypeOf(process.env, prototype);
+    delete process.env.CONTRACT_KEY;
+  });
+  setEnvironmentDefaults(["CONTRACT_KEY"], () => "default");
+  const state = () => [process.env.CONTRACT_KEY, Object.hasOwn(process.env, "CONTRACT_KEY")];
+  expect(state()).toEqual(["default", false]);
+  process.env.CONTRACT_KEY = "real";
+  expect(state()).toEqual(["real", true]);
+});
+
+const loopback = { host: "127.0.0.1", port: 8080 };
+test.for([
+  ["net.connect(port, host)", () => connect(8080, "127.0.0.1"), loopback],
+  ["net.connect(options)", () => connect(loopback), loopback],
+  ["net.connect(port)", () => connect(8080), { host: "localhost", port: 8080 }],
+  ["net.connect(path)", () => connect("some.sock"), undefined],
+  ["tls.connect(options)", () => connectTls(loopback), loopback],
+])("%s calls Socket#connect with plain or normalised arguments", ([, open, target]) => {
+  const spy = vi.spyOn(Socket.prototype, "connect").mockReturnThis();
+  onTestFinished(() => spy.mockRestore());
+  open().destroy();
+  expect(spy.mock.calls.map(connectTarget)).toEqual([target]);
+});
+
+test("Socket#connecting can be set, and makes a socket queue its writes", async () => {
+  const refusal = new Error("refused");
+  const socket = new Socket();
+  const failed = once(socket, "error");
+  failToConnect(socket, refusal).write("hello");
+  expect(socket.errored).toBeNull();
+  expect(await failed).toEqual([refusal]);
+});

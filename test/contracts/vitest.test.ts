@@ -1,0 +1,200 @@
+// What src/vitest/vitest-internals.ts assumes of Vitest, tried in real runs that have nothing else of Retread's.
+// A test's name says what has moved when it fails.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createProject, repo } from "../support/project.ts";
+
+const IMPORTS = `
+  import * as internals from "./internals.ts";
+  const note = (value) => process.stdout.write("NOTE " + JSON.stringify(value) + "\\n");`;
+
+/** Runs Vitest with the given members on its runner and on a reporter. `notes` has what they passed to `note`. */
+function contract({ runner = "", reporter = "", plugin = "", options = "", tests = 'test("a", () => {});', files }) {
+  const project = createProject({
+    "internals.ts": readFileSync(join(repo, "src/vitest/vitest-internals.ts"), "utf8"),
+    "runner.ts": `${IMPORTS}
+      import { TestRunner } from "vitest";
+      export default class extends TestRunner { ${runner} }`,
+    "vitest.config.ts": `${IMPORTS}
+      export default {
+        plugins: [{ name: "contract", ${plugin} }],
+        test: { runner: "./runner.ts", reporters: ["verbose", { ${reporter} }], ${options} },
+      };`,
+    "a.test.ts": `${IMPORTS}
+      import { expect, test } from "vitest";
+      ${tests}`,
+    ...files,
+  });
+  const run = async (...args) => {
+    const { all: output, exitCode } = await project.spawn(project.vitestBin, ["run", ...args]);
+    const notes = Array.from(output.matchAll(/NOTE (.*)/g), ([, json]) => JSON.parse(json));
+    return { output, exitCode, notes };
+  };
+  return { project, run };
+}
+
+async function expectNotes(parts, wanted, ...args) {
+  const { notes, output } = await contract(parts).run(...args);
+  expect(notes, output).toEqual(wanted);
+}
+
+test("TestRunner#workerState.rpc carries every text of a test", async () => {
+  const { output } = await contract({
+    runner: `constructor(config) {
+      super(config);
+      const value = (it) => it && JSON.parse(JSON.stringify(it).replaceAll("raw:", "filtered:"));
+      internals.filterReports(this, { log: value, value });
+    }`,
+    tests: `test("a", async ({ annotate }) => {
+      console.log("raw:onUserConsoleLog");
+      await annotate("raw:onTaskArtifactRecord");
+      void Promise.reject(new Error("raw:onUnhandledError"));
+      await new Promise((resolve) => setTimeout(resolve, 10));
+      throw new Error("raw:onTaskUpdate");
+    });`,
+    reporter: `onTestModuleCollected: (module) => module.errors().forEach(({ message }) => note(message))`,
+    files: { "b.test.ts": 'throw new Error("raw:onCollected");' },
+  }).run();
+  for (const method of ["onUserConsoleLog", "onTaskArtifactRecord", "onUnhandledError", "onTaskUpdate"]) {
+    expect.soft(output, `rpc.${method}`).toContain(`filtered:${method}`);
+  }
+  expect(output, "rpc.onCollected").toContain('NOTE "filtered:onCollected"');
+});
+
+test("workerState.evaluatedModules holds code whose imports are __vite_ssr_import__ calls", () =>
+  expectNotes(
+    {
+      runner: `async runTask({ file }) {
+        note(internals.importsIn(internals.transformedCode(this, file.filepath)).filter(({ url }) => url.endsWith("y.ts")));
+      }`,
+      tests: 'import "./early.ts"; test("a", () => import("./lazy.ts"));',
+      files: { "early.ts": "", "lazy.ts": "" },
+    },
+    [
+      [
+        { url: "/early.ts", isDynamic: false },
+        { url: "/lazy.ts", isDynamic: true },
+      ],
+    ],
+  ));
+
+test("config.tagsFilter is checked against config.tags after the runner is made", () =>
+  expectNotes(
+    {
+      runner: "constructor(config) { super(config); internals.declareFilteredTags(config); }",
+      options: "strictTags: false",
+      tests: 'for (const tag of ["quick", "slow"]) test(tag, { tags: [tag] }, () => note(tag));',
+    },
+    ["quick"],
+    "--tags-filter=quick && !slow",
+  ));
+
+test.for([
+  ["skip() throws the code VITEST_PENDING", 'test("a", ({ skip }) => skip());'],
+  ["a cancelled test throws a TestRunAbortError", 'test("a", () => new Promise(() => console.log("cancel")));'],
+])("%s", ([, tests]) =>
+  expectNotes(
+    {
+      runner: `async runTask(test) {
+        try { await TestRunner.getTestFn(test)(); } catch (error) { note(internals.isSkipOrCancel(error)); }
+      }`,
+      reporter: `onInit(vitest) { this.vitest = vitest; },
+        onUserConsoleLog() { void this.vitest.cancelCurrentRun("keyboard-input"); }`,
+      tests,
+    },
+    [true],
+  ),
+);
+
+test("test.retry is read again after each attempt", () =>
+  expectNotes(
+    {
+      tests: `test("a", { retry: 5 }, ({ task }) => {
+        note(task.result.retryCount);
+        if (task.result.retryCount === 1) internals.stopRetrying(task);
+        throw new Error("failed");
+      });`,
+    },
+    [0, 1],
+  ));
+
+test("expect.soft keeps its failures in test.result, and nowhere else", () =>
+  expectNotes(
+    {
+      tests: `test("a", ({ task }) => {
+        const take = internals.softErrorTaker(task);
+        expect.soft(1).toBe(2);
+        note(take().length);
+      });`,
+      reporter: "onTestRunEnd: ([module]) => note(module.state())",
+    },
+    [1, "passed"],
+  ));
+
+test("Vitest#reporters is the live list of reporters", () =>
+  expectNotes(
+    {
+      reporter: `onInit(vitest) {
+        note(internals.reportersOf(vitest).includes(this));
+        internals.reportersOf(vitest).push({ onTestRunEnd: () => note("heard") });
+      }`,
+    },
+    [true, "heard"],
+  ));
+
+test("Vitest#projects can be replaced before a run", () =>
+  expectNotes(
+    {
+      options: 'projects: [{ test: { name: "kept" } }, { test: { name: "dropped" } }]',
+      reporter: `onInit: (vitest) => internals.keepProjects(vitest, ({ name }) => name === "kept"),
+        onTestModuleEnd: ({ project }) => note(project.name)`,
+    },
+    ["kept"],
+  ));
+
+test("Vitest#state.blobs.files can be edited in onInit", async () => {
+  const { run } = contract({
+    reporter: `onInit(vitest) { internals.blobFiles(vitest)[0].tasks[0].name = "edited"; },
+      onTestCaseResult: ({ name }) => note(name)`,
+  });
+  await run("--reporter=blob", "--outputFile=blobs/1.json");
+  const { notes, output } = await run("--merge-reports=blobs");
+  expect(notes, output).toEqual(["edited"]);
+});
+
+test("Vitest#snapshot.options.updateSnapshot follows enableSnapshotUpdate()", () =>
+  expectNotes(
+    {
+      reporter: `onInit(vitest) {
+        note(internals.updateMode(vitest));
+        vitest.enableSnapshotUpdate();
+        note(internals.updateMode(vitest));
+      }`,
+    },
+    ["new", "all"],
+  ));
+
+test("an unhandled error has its test file in VITEST_TEST_PATH", () =>
+  expectNotes(
+    {
+      tests:
+        'test("a", () => new Promise((resolve) => { Promise.reject(new Error("lost")); setTimeout(resolve, 10); }));',
+      reporter: "onTestRunEnd: (_modules, [error]) => note(internals.testFileOf(error))",
+    },
+    [expect.stringMatching(/\/a\.test\.ts$/)],
+  ));
+
+test("the code of an error in Vitest's arguments starts with VITEST_", () =>
+  expectNotes(
+    {
+      reporter: `onInit: (vitest) =>
+        vitest.globTestSpecifications(["a.test.ts:1-2"]).catch((error) => note(internals.isUsageError(error)))`,
+    },
+    [true],
+  ));
+
+test("a plugin's context has defineCacheKeyGenerator or experimental_defineCacheKeyGenerator", () =>
+  expectNotes({ plugin: 'configureVitest(context) { internals.addToCacheKey(context, "key"); note("added"); }' }, [
+    "added",
+  ]));
