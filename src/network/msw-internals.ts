@@ -22,6 +22,11 @@ export function startOwnInterceptor(): ClientRequestInterceptor {
   return new OwnInterceptor();
 }
 
+/** An interceptor throws on options that have no prototype, which is what another interceptor makes of a bare URL. */
+export function withPlainOptions(args: unknown[]): unknown[] {
+  return args.map((arg) => (arg && Object.getPrototypeOf(arg) === null ? { ...arg } : arg));
+}
+
 /** Reorders a request that has met two interceptors, so that a user's msw server answers before Retread's interceptor. */
 export function withUsersMswFirst(options: RequestOptions): RequestOptions {
   const own = options.agent as MockAgent;

@@ -3,19 +3,24 @@ import http from "node:http";
 import { text } from "node:stream/consumers";
 import { getResponse, http as handle, HttpResponse, passthrough } from "msw";
 import { setupServer } from "msw/node";
-import { expect, onTestFinished, test } from "vitest";
-import { isPassthrough, startOwnInterceptor, unusedCopy, withUsersMswFirst } from "../../src/network/msw-internals.ts";
+import { afterEach, expect, test } from "vitest";
+import {
+  isPassthrough,
+  startOwnInterceptor,
+  unusedCopy,
+  withPlainOptions,
+  withUsersMswFirst,
+} from "../../src/network/msw-internals.ts";
 import { startServer } from "../support/server.ts";
 
 const get = (url) => new Promise((resolve, reject) => http.get(url, resolve).on("error", reject)).then(text);
 const ask = (handler) => getResponse([handler], new Request("http://localhost/"));
 
-function answerAll(body) {
-  const interceptor = startOwnInterceptor().on("request", ({ controller }) =>
-    controller.respondWith(new Response(body)),
-  );
-  onTestFinished(() => interceptor.dispose());
-}
+const original = http.get;
+afterEach(() => void (http.get = original));
+
+const answerAll = (body) =>
+  startOwnInterceptor().on("request", ({ controller }) => controller.respondWith(new Response(body)));
 
 test("ClientRequestInterceptor#setup patches node:http, and outlives a user's msw server", async () => {
   const { url } = await startServer((_request, response) => response.end("real"));
@@ -28,14 +33,14 @@ test("ClientRequestInterceptor#setup patches node:http, and outlives a user's ms
 
 test("MockAgent#customAgent and #onRequest chain one interceptor to the next", async () => {
   const { url } = await startServer((_request, response) => response.end("real"));
-  const original = http.get;
-  onTestFinished(() => void (http.get = original));
   http.get = (target, options, callback) => original(target, withUsersMswFirst(options), callback);
   answerAll("own");
+  const intercepted = http.get;
+  http.get = (...args) => intercepted(...withPlainOptions(args));
   const users = setupServer(handle.get(`${url}/mocked`, () => HttpResponse.text("user's")));
   users.listen({ onUnhandledRequest: "bypass" });
-  onTestFinished(() => users.close());
   expect([await get(`${url}/mocked`), await get(`${url}/other`)]).toEqual(["user's", "own"]);
+  users.close();
 });
 
 test("RequestHandler#isUsed is what stops a `once` handler, and a copy has its own", async () => {

@@ -7,7 +7,8 @@ import { createProject, repo } from "../support/project.ts";
 
 const IMPORTS = `
   import * as internals from "./internals.ts";
-  const note = (value) => process.stdout.write("NOTE " + JSON.stringify(value) + "\\n");`;
+  import { appendFileSync } from "node:fs";
+  const note = (value) => appendFileSync("notes.jsonl", JSON.stringify(value) + "\\n");`;
 
 /** Runs Vitest with the given members on its runner and on a reporter. `notes` has what they passed to `note`. */
 function contract({ runner = "", reporter = "", plugin = "", options = "", tests = 'test("a", () => {});', files }) {
@@ -24,14 +25,15 @@ function contract({ runner = "", reporter = "", plugin = "", options = "", tests
     "a.test.ts": `${IMPORTS}
       import { expect, test } from "vitest";
       ${tests}`,
+    "notes.jsonl": "",
     ...files,
   });
   const run = async (...args) => {
-    const { all: output, exitCode } = await project.spawn(project.vitestBin, ["run", ...args]);
-    const notes = Array.from(output.matchAll(/NOTE (.*)/g), ([, json]) => JSON.parse(json));
-    return { output, exitCode, notes };
+    const { all: output } = await project.spawn(project.vitestBin, ["run", ...args]);
+    const lines = project.read("notes.jsonl").split("\n").slice(0, -1);
+    return { output, notes: lines.map((line) => JSON.parse(line)) };
   };
-  return { project, run };
+  return { run };
 }
 
 async function expectNotes(parts, wanted, ...args) {
@@ -40,7 +42,7 @@ async function expectNotes(parts, wanted, ...args) {
 }
 
 test("TestRunner#workerState.rpc carries every text of a test", async () => {
-  const { output } = await contract({
+  const { output, notes } = await contract({
     runner: `constructor(config) {
       super(config);
       const value = (it) => it && JSON.parse(JSON.stringify(it).replaceAll("raw:", "filtered:"));
@@ -59,7 +61,7 @@ test("TestRunner#workerState.rpc carries every text of a test", async () => {
   for (const method of ["onUserConsoleLog", "onTaskArtifactRecord", "onUnhandledError", "onTaskUpdate"]) {
     expect.soft(output, `rpc.${method}`).toContain(`filtered:${method}`);
   }
-  expect(output, "rpc.onCollected").toContain('NOTE "filtered:onCollected"');
+  expect(notes, "rpc.onCollected").toEqual(["filtered:onCollected"]);
 });
 
 test("workerState.evaluatedModules holds code whose imports are __vite_ssr_import__ calls", () =>

@@ -285,6 +285,8 @@ test("a user's own msw server answers first, and the rest is recorded once, also
   try {
     const both = async (url) => `${await ask(`${url}/mine`)}, ${await ask(url)}`;
     expect(await replayedAnswer(respond, both)).toBe("mine, mine, real 1, real 2");
+    const byBareUrl = (url) => new Promise((resolve) => http.get(url, resolve)).then(readText);
+    expect(await replayedAnswer((_request, response) => response.end("bare"), byBareUrl)).toBe("bare");
   } finally {
     own.close();
   }

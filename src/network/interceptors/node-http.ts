@@ -2,7 +2,7 @@ import type { RequestOptions } from "node:http";
 import { syncBuiltinESMExports } from "node:module";
 import { requireLazily } from "../../shared/lazy.ts";
 import { currentNetwork } from "../context.ts";
-import { startOwnInterceptor, withUsersMswFirst } from "../msw-internals.ts";
+import { startOwnInterceptor, withPlainOptions, withUsersMswFirst } from "../msw-internals.ts";
 import { toWireRequest } from "./fetch.ts";
 
 type Send = (...args: unknown[]) => unknown;
@@ -32,7 +32,7 @@ export function installNodeHttp(): void {
   write(
     originals.map((original, index) => (...args) => {
       if (!currentNetwork() || isSocketOrUpgrade(args)) return original(...args);
-      return (intercepted ??= loadMsw())[index]!(...args);
+      return (intercepted ??= loadMsw())[index]!(...withPlainOptions(args));
     }),
   );
   syncBuiltinESMExports();
