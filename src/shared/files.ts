@@ -27,7 +27,7 @@ export function jsonFault(text: string): string {
     return "is valid JSON";
   } catch (error) {
     // Only the line's number is shown, because the line itself may be many megabytes long.
-    const { rawCodeFrame = "", cause } = error as JSONError;
+    const { rawCodeFrame, cause } = error as JSONError;
     const line = /^> *(\d+) \|/m.exec(rawCodeFrame)?.[1];
     return `is not valid JSON${line ? ` at line ${line}` : ""} (${messageOf(cause)})`;
   }
