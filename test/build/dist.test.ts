@@ -27,3 +27,9 @@ test("every entry file is built", () => {
 test("the internals that the benchmarks use still exist", async () => {
   await expect(bundleSource("bench/internals.ts")).resolves.toMatch(/^file:/);
 });
+
+test("secretlint's licence is in the file that holds its patterns", () => {
+  const licence = readFileSync(join(repo, "node_modules/@secretlint/secretlint-rule-preset-recommend/LICENSE"), "utf8");
+  const [code] = scripts.filter((each) => each.includes("SECRETLINT_SHAPES = "));
+  expect(code).toContain(licence.trim());
+});
