@@ -2,6 +2,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { readText } from "../src/shared/files.ts";
+import { ignoredBy } from "../src/shared/ignored-paths.ts";
 import { type Name, nameOrRegExp, prosePattern } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
 import { inWorkspace, listChanges, matchesAny, showChange, unseenFiles } from "./support/files.ts";
@@ -37,7 +38,7 @@ export const toWriteFile = defineMatcher("toWriteFile", {
         (gone && "The workspace is gone. Check a file's content while its case is running.") ||
         (!pass &&
           glob !== undefined &&
-          matchesAny(ignoredFiles)(glob) &&
+          [glob, `${glob}/**`].some(ignoredBy(ignoredFiles)) &&
           "Changes there are ignored. Take the path out of `ignore`, or read the file from trajectory.workspace."),
       evidence() {
         if (pass) return section("It wrote", fitting, showChange);

@@ -13,7 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { copyTree } from "../shared/copy-tree.ts";
-import { requireLazily } from "../shared/lazy.ts";
+import { ignoredBy } from "../shared/ignored-paths.ts";
 import type { FileChange } from "../trajectory/types.ts";
 
 const IGNORED_FOLDERS = [".git", "node_modules", "__pycache__"];
@@ -43,7 +43,7 @@ export function tempRoot(): string {
 export class Workspace {
   readonly parent: string = join(tempRoot(), `retread-${randomUUID().slice(-12)}`);
   readonly path: string = join(this.parent, "workspace");
-  /** Globs of what `changes` leaves out. */
+  /** What `changes` leaves out, as patterns for `ignoredBy`. */
   readonly ignored: string[];
   exists = false;
   #isClosed = false;
@@ -53,12 +53,8 @@ export class Workspace {
 
   constructor(template: string | undefined, ignore: string[]) {
     this.#template = template;
-    // As in .gitignore, a pattern with no slash holds at any depth, and a folder's holds for all that is in it.
-    this.#ignore = ignore
-      .map((glob) => glob.replace(/\/$/, ""))
-      .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`))
-      .flatMap((glob) => [glob, `${glob}/**`]);
-    this.ignored = [...IGNORED_FOLDERS.map((name) => `**/${name}/**`), ...this.#ignore];
+    this.#ignore = ignore;
+    this.ignored = [...ignore, ...IGNORED_FOLDERS];
     if (template) {
       copyTree(template, this.open(), (path) => {
         const file = join(this.path, path);
@@ -88,10 +84,7 @@ export class Workspace {
   /** The files that now differ from the template, in order of path. */
   changes(): ChangedFile[] {
     if (!this.exists) return [];
-    const isIgnored =
-      this.#ignore.length > 0
-        ? requireLazily<typeof import("picomatch")>("picomatch")(this.#ignore, { dot: true })
-        : () => false;
+    const isIgnored = ignoredBy(this.#ignore);
     const present = new Set(listFiles(this.path, ""));
     const changes: ChangedFile[] = [];
     for (const path of [...new Set([...present, ...this.#copied.keys()])].sort()) {

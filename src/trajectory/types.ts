@@ -88,7 +88,7 @@ export interface TrajectoryParts {
   /** Empty for a log. */
   workspace?: string;
   files?: FileChange[];
-  /** Globs of workspace files that `files` leaves out. */
+  /** The workspace files that `files` leaves out, as patterns of the `ignore` option. */
   ignoredFiles?: string[];
   requests?: HttpCall[];
   /** A recording answered for a tool, so `requests` lacks any that the tool would have made. */
