@@ -30,7 +30,7 @@ export function agentEvals(options: AgentEvalsOptions = {}): TestProjectInlineCo
       name: options.name ?? "agent-evals",
       include: options.include ?? ["**/*.bench-case.{ts,yaml,yml}"],
       exclude: ["**/node_modules/**", "**/.git/**", ...exclude],
-      isolate: options.isolate ?? false,
+      isolate: options.isolate === true,
       retry: options.retry,
       testTimeout: TEST_TIMEOUT_MS,
       strictTags: false,

@@ -6,16 +6,17 @@ import { selectorFor } from "../cases/select.ts";
 import { installInterceptors } from "../network/install.ts";
 import { setRegistrar } from "./bench-case.ts";
 import { cleanReports } from "./clean-reports.ts";
+import { enterFile, leaveFile } from "./isolation.ts";
 import { caseRegistrar } from "./register-case.ts";
 import { executorOf, refusalError, runTest } from "./run-test.ts";
 import { declareFilteredTags, transformedCode } from "./vitest-internals.ts";
 import { onceIn, type VitestApi, type Worker } from "./worker.ts";
 
 /**
- * The hook of the runner's contract that `TestRunner` leaves to a subclass. `override` checks the others. Only types may
+ * The hooks of the runner's contract that `TestRunner` leaves to a subclass. `override` checks the others. Only types may
  * come from `@vitest/runner`: Vitest 5 has that code built in, and a second copy would not know the running test.
  */
-type RunsTests = Required<Pick<VitestRunner, "runTask">>;
+type RunsTests = Required<Pick<VitestRunner, "runTask" | "onBeforeCollect">>;
 
 /** The runner of the `agentEvals()` project. It gives every test an `executor`, and guards the network around it. */
 export function createRunner(vitest: VitestApi): typeof TestRunner {
@@ -45,6 +46,18 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       this.#strayRefusals = installInterceptors(plan.settings, secrets);
       // Cases carry any tags they like.
       declareFilteredTags(config);
+    }
+
+    onBeforeCollect(): void {
+      const { isolate, experimental } = this.config;
+      // Without Vite's module runner, Node loads the project's files, and it loads none twice.
+      const canReload = experimental.viteModuleRunner !== false;
+      if (!isolate && canReload && !vitest.inject("retreadSharesModules")) enterFile(this, vitest);
+    }
+
+    override onAfterRunFiles(...args: Parameters<TestRunner["onAfterRunFiles"]>): void {
+      super.onAfterRunFiles(...args);
+      leaveFile(vitest);
     }
 
     override onCollectStart(...args: Parameters<TestRunner["onCollectStart"]>): void {

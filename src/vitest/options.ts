@@ -4,6 +4,9 @@ import { settingsSchema } from "../executor/settings.ts";
 import { isObject } from "../shared/json.ts";
 import { strictObject, text, texts } from "../shared/schemas.ts";
 
+// An interface, because the declarations cannot name some of the types inside Vitest 5's.
+export interface TestOptions extends NonNullable<TestProjectInlineConfiguration["test"]> {}
+
 export const projectOptionsSchema = strictObject({
   ...settingsSchema.shape,
   /** The project's name. Default `agent-evals`. */
@@ -14,12 +17,15 @@ export const projectOptionsSchema = strictObject({
   include: z.optional(texts),
   /** Globs to leave out, in addition to `node_modules` and `.git`. */
   exclude: z.optional(texts),
-  /** Runs each case file in a worker of its own, which is far slower. Default `false`. */
-  isolate: z.optional(z.boolean()),
+  /**
+   * With `"modules"`, the default, each case file gets fresh project modules, variables and globals, while its worker and
+   * `node_modules` stay loaded. `true` starts a worker for each file, which is far slower. `false` resets nothing.
+   */
+  isolate: z.optional(z.literal(["modules", true, false])),
   /** How often a failed case is run again. A pass on retry is flaky. Default 0. */
   retry: z.optional(z.int().check(z.nonnegative())),
   /** Vitest's options for the project, such as `setupFiles`, `env` or `pool`. */
-  test: z.optional(z.custom<TestProjectInlineConfiguration["test"]>(isObject, "must be an object")),
+  test: z.optional(z.custom<TestOptions>(isObject, "must be an object")),
   /** Vite's options for the project, such as `resolve.alias` or `plugins`. It inherits none from the root. */
   vite: z.optional(z.custom<Omit<ViteUserConfig, "test">>(isObject, "must be an object")),
 });

@@ -20,7 +20,8 @@ export function retreadPlugin(options: AgentEvalsOptions): Plugin {
       // Left to Node, the package is one instance for the runner and the tests, also when it is linked.
       const external = [new RegExp(`^${escapeRegExp(distFolder)}`)];
       const inline = test?.server?.deps?.inline === true ? undefined : [new RegExp(`^${escapeRegExp(RUNNER)}`)];
-      return { test: { runner: RUNNER, server: { deps: { external, inline } } } };
+      const provide = { retreadSharesModules: options.isolate === false };
+      return { test: { runner: RUNNER, provide, server: { deps: { external, inline } } } };
     },
     configureVitest(context) {
       const { vitest, project } = context;

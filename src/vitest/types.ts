@@ -45,6 +45,8 @@ declare module "vitest" {
     /** In a project that `agentEvals()` made. */
     retreadSettings?: RunSettings;
     retreadPlan?: RunPlan;
+    /** The project has `isolate: false`. */
+    retreadSharesModules?: boolean;
   }
   interface TaskMeta {
     retreadCase?: CaseListing;

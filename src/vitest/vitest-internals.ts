@@ -1,5 +1,6 @@
 // Every use of an interface that Vitest keeps private, calls experimental or does not document.
 // test/contracts/vitest.test.ts checks each one.
+import type * as VitestModule from "vitest";
 import type {
   RunnerTask,
   RunnerTaskResultPack,
@@ -21,13 +22,23 @@ export interface ReportFilters {
   value<T>(value: T): T;
 }
 
-const IMPORT = /__vite_ssr_(dynamic_)?import__\(\s*["'](\/[^"'?]+)/g;
+interface ModuleRunner {
+  mocker: { reset(): void; constructor: { pendingIds: unknown[] } };
+  evaluator: { runExternalModule(id: string): Promise<unknown> };
+}
+
+/** In a file that calls `vi.mock`, a static import becomes a dynamic one whose result is named `__vi_import_N__`. */
+const IMPORT = /(__vi_import_\d+__ = await [^"'\n]*?)?__vite_ssr_(dynamic_)?import__\(\s*["'](\/[^"'?]+)/g;
 const filteredRpcs = new WeakSet<object>();
 
 // In a worker
 
 function workerStateOf(runner: TestRunner): WorkerGlobalState {
   return Reflect.get(runner, "workerState") as WorkerGlobalState;
+}
+
+function moduleRunnerOf(runner: TestRunner): ModuleRunner {
+  return Reflect.get(runner, "moduleRunner") as ModuleRunner;
 }
 
 /** Filters each message of the runner's worker that can hold a test's text. The first call in a worker holds. */
@@ -69,7 +80,41 @@ export function transformedCode(runner: TestRunner, file: string): string {
 
 /** The files that transformed code imports, by their URLs in Vite. */
 export function importsIn(code: string): { url: string; isDynamic: boolean }[] {
-  return Array.from(code.matchAll(IMPORT), ([, dynamic, url]) => ({ url: url!, isDynamic: dynamic !== undefined }));
+  return Array.from(code.matchAll(IMPORT), ([, hoisted, dynamic, url]) => ({
+    url: url!,
+    isDynamic: dynamic !== undefined && !hoisted,
+  }));
+}
+
+/** Drops the module mocks of the worker's earlier files, which `vi.resetModules` keeps. */
+export function forgetMocks(runner: TestRunner): void {
+  const { mocker } = moduleRunnerOf(runner);
+  mocker.reset();
+  // A `vi.doMock` waits here for the next import, of whichever file.
+  mocker.constructor.pendingIds.length = 0;
+  const modules = workerStateOf(runner).evaluatedModules;
+  for (const [id, node] of modules.idToModuleMap) {
+    if (!id.startsWith("mock:") && !(node.meta && "mockedModule" in node.meta)) continue;
+    modules.invalidateModule(node);
+    Reflect.deleteProperty(node, "mockedExports");
+  }
+}
+
+/** Passes each import that Vite leaves to Node through `around`, in place of the one given before. */
+export function aroundExternalImports(
+  runner: TestRunner,
+  around: (id: string, load: () => Promise<unknown>) => Promise<unknown>,
+): void {
+  const { evaluator } = moduleRunnerOf(runner);
+  const original = Object.getPrototypeOf(evaluator) as typeof evaluator;
+  evaluator.runExternalModule = (id) => around(id, () => original.runExternalModule.call(evaluator, id));
+}
+
+/** The objects that `expect.extend` and `expect.addEqualityTesters` add to. */
+export function expectRegistries({ chai, expect }: Pick<typeof VitestModule, "chai" | "expect">): object[] {
+  type Registry = { matchers: object; customEqualityTesters: object };
+  const { matchers, customEqualityTesters } = Reflect.get(globalThis, Symbol.for("$$jest-matchers-object")) as Registry;
+  return [chai.Assertion.prototype, expect, expect.not, matchers, customEqualityTesters];
 }
 
 /** Declares the tags that `--tags-filter` names, since it accepts only declared ones. */

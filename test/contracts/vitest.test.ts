@@ -200,3 +200,84 @@ test("a plugin's context has defineCacheKeyGenerator or experimental_defineCache
   expectNotes({ plugin: 'configureVitest(context) { internals.addToCacheKey(context, "key"); note("added"); }' }, [
     "added",
   ]));
+
+test("a file that calls vi.mock names the results of its static imports __vi_import_N__", () =>
+  expectNotes(
+    {
+      runner: `async runTask({ file }) {
+        const imports = internals.importsIn(internals.transformedCode(this, file.filepath));
+        note(imports.filter(({ url }) => url.startsWith("/dep")));
+      }`,
+      tests: `import { vi } from "vitest";
+        import { one } from "./dep-1.ts";
+        vi.mock("node:os");
+        const two = await import("./dep-2.ts");
+        test("a", () => [one, two]);`,
+      files: { "dep-1.ts": "export const one = 1;", "dep-2.ts": "" },
+    },
+    [
+      [
+        { url: "/dep-1.ts", isDynamic: false },
+        { url: "/dep-2.ts", isDynamic: true },
+      ],
+    ],
+  ));
+
+test("TestRunner#moduleRunner.mocker and the mock: modules hold all that is left of a file's mocks", () => {
+  const file = `${IMPORTS}
+    import { test, vi } from "vitest";
+    import { get } from "./automatic.ts";
+    import { word } from "./late.ts";
+    vi.mock("./automatic.ts");
+    test("a", () => {
+      note([get() ?? "blank", word]);
+      vi.mocked(get).mockReturnValue("left over");
+      vi.doMock("./late.ts", () => ({ word: "left over" }));
+    });`;
+  return expectNotes(
+    {
+      runner: "onBeforeCollect() { internals.forgetMocks(this); }",
+      options: "isolate: false, maxWorkers: 1",
+      files: {
+        "a.test.ts": file,
+        "b.test.ts": file,
+        "automatic.ts": "export const get = () => 1;",
+        "late.ts": 'export const word = "real";',
+      },
+    },
+    [
+      ["blank", "real"],
+      ["blank", "real"],
+    ],
+  );
+});
+
+test("TestRunner#moduleRunner.evaluator.runExternalModule loads every package", () =>
+  expectNotes(
+    {
+      runner: `onBeforeCollect() {
+        internals.aroundExternalImports(this, async (id, load) => (id.includes("/dep/") ? { word: (await load()).word + "!" } : load()));
+      }`,
+      tests: 'import { word } from "dep"; test("a", () => note(word));',
+      files: {
+        "node_modules/dep/package.json": '{ "type": "module", "exports": "./index.js" }',
+        "node_modules/dep/index.js": 'export const word = "loaded";',
+      },
+    },
+    ["loaded!"],
+  ));
+
+test("expect keeps matchers on chai's Assertion, on itself and under $$jest-matchers-object", () =>
+  expectNotes(
+    {
+      tests: `import * as vitest from "vitest";
+        test("a", () => {
+          const sizes = () => internals.expectRegistries(vitest).map((each) => Reflect.ownKeys(each).length);
+          const before = sizes();
+          expect.extend({ toBeMine: () => ({ pass: true }) });
+          expect.addEqualityTesters([() => undefined]);
+          note(sizes().map((size, index) => size - before[index]));
+        });`,
+    },
+    [[1, 1, 1, 1, 1]],
+  ));
