@@ -1,6 +1,7 @@
 import { snapshotPath } from "../results/baselines/snapshot-file.ts";
 import { caseName } from "../results/case-name.ts";
 import type { CaseResult } from "../results/types.ts";
+import { plainLine } from "../shared/plain-text.ts";
 import { count } from "../shared/text.ts";
 import { relativePath } from "./case-result.ts";
 import type { TestFacts } from "./types.ts";
@@ -21,7 +22,7 @@ export function differsMessage(result: CaseResult, { plan, file, command }: Test
     `"${caseName(result)}" differs from its baseline (${name}):`,
     ...differences.slice(0, MOST_LISTED).map((line) => `  ${line}`),
     ...(unlisted > 0 ? [`  and ${count(unlisted, "more difference")}`] : []),
-    ...(attribution ? [`Cause: ${attribution}.`] : []),
+    ...(attribution ? [`Cause: ${plainLine(attribution)}.`] : []),
     `If the change is meant, accept it: ${accept}`,
   ].join("\n");
 }

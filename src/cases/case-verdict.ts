@@ -1,4 +1,5 @@
 import type { FinishedTrial, TrialResult } from "../executor/types.ts";
+import type { Factors } from "../results/attribution/factors.ts";
 import { checkBaseline } from "../results/baselines/check-baseline.ts";
 import type { BaselineEntry } from "../results/baselines/entry.ts";
 import { exitCodeOf } from "../results/exit-code.ts";
@@ -15,6 +16,7 @@ export interface CaseFacts {
   definition: CaseDefinition;
   trials: readonly FinishedTrial[];
   fingerprint: Fingerprint;
+  factors: Factors;
   baseline: BaselineEntry | undefined;
 }
 
@@ -36,7 +38,7 @@ export function caseVerdict(facts: CaseFacts, test: TestFacts): CaseOutcome {
 }
 
 /** A trial that has no score decides the case, whatever the pass rate. */
-function overTrials({ definition, trials: finished, fingerprint }: CaseFacts, test: TestFacts): CaseOutcome {
+function overTrials({ definition, trials: finished, fingerprint, factors }: CaseFacts, test: TestFacts): CaseOutcome {
   const trials = finished.map(({ result }) => result);
   const scored = trials.filter(({ score }) => score !== undefined);
   const failures = finished
@@ -56,6 +58,7 @@ function overTrials({ definition, trials: finished, fingerprint }: CaseFacts, te
     flaky: !worst && (test.isRetry || trials.some(({ providerRetries }) => providerRetries > 0)),
     trials,
     fingerprint,
+    factors,
   };
   if (!worst) return { result, errors: [] };
   if (definition.trials === 1) return { result, errors: [worst.error] };

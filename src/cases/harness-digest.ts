@@ -1,31 +1,60 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { AnyHarness } from "../harness/types.ts";
+import { type Factors, joinFactors, shortDigest } from "../results/attribution/factors.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import { digest } from "../shared/digest.ts";
 import { readText } from "../shared/files.ts";
 import { requireLazily } from "../shared/lazy.ts";
 import { escapeRegExp } from "../shared/text.ts";
+import { relativePath } from "./case-result.ts";
 import type { CaseDefinition, TestHost } from "./types.ts";
 
 const UNHASHED = new Set([".git", "node_modules", "__pycache__", ".retread", "__baselines__"]);
 const FIRST_TEST = /^.*\b(?:benchCase|describe|test|it)(?:\.\w+)*\(\s*[^\s)]+.*,/m;
 /** Vite numbers a module's imports, so a function's text changes when an import is added above it. */
 const IMPORT_NUMBER = /__vi(?:te_ssr)?_import_\d+__/g;
+/** A YAML file's list of cases. */
+const YAML_CASES = /^cases:.*\n(?:(?:[ \t#-].*)?(?:\n|$))*/m;
+/** Stands for the `run` of every program and agent CLI, which is Retread's own code. Format 1 baselines hold this digest. */
+const PROGRAM_RUN = "48c0ee44a537f3e4";
+
+/** What is known of a harness without running it: as one digest, and one source at a time. */
+interface Known {
+  digest: string;
+  factors: Factors;
+}
 
 /**
- * The digest of what is known of a harness and its task without running it. It is the same on every machine. The names
- * of `models` are left out of the sources, so that editing one counts as a change of model and not of harness.
+ * What is known of a harness and its task without running it. It is the same on every machine. The names of `models`
+ * are left out of the sources, so that editing one counts as a change of model and not of harness.
  */
-export function harnessDigest({ options }: CaseDefinition, host: TestHost, models: readonly string[]): string {
+export function harnessDigest({ options, check }: CaseDefinition, host: TestHost, models: readonly string[]): Known {
   const { harness, prompt, input, workspaceTemplate } = options;
   const folder = workspaceTemplate && resolve(dirname(host.file), workspaceTemplate);
   const template = folder && host.once(`template\0${folder}`, () => folderDigest(folder));
-  const task = textOf([prompt, input, template]).replaceAll(host.plan.settings.root, "");
-  if (!harness) return digest(task);
-  const code = harness.run.toString();
-  const key = ["harness", host.file, code, harness.watch, models].join("\0");
-  const sources = host.once(key, () => sourceDigest(harness, host, models));
-  return digest([harness.name, versionOf(harness), sources, task].join("\0"));
+  const portable = (value: unknown): string => textOf(value).replaceAll(host.plan.settings.root, "");
+  const task = portable([prompt, input, template]);
+  const parts = { prompt, input, template, check: check && codeOf(check.toString()) };
+  const factors = joinFactors(
+    Object.entries(parts).map(([name, value]) => [name, value === undefined ? value : shortDigest(portable(value))]),
+  );
+  if (!harness) return { digest: digest(task), factors };
+  const key = ["harness", host.file, harness.run.toString(), harness.watch, models].join("\0");
+  const sources = host.once(key, () => sourcesOf(harness, host, models));
+  const version = versionOf(harness);
+  const shown = (text: string | undefined): string | undefined =>
+    text && host.once(`shown\0${text}`, () => new Secrets().redact(text.replaceAll(host.plan.settings.root, ".")));
+  const identity = joinFactors([
+    ["harness", shown(harness.name)],
+    ["version", shown(version && String(version))],
+    // A harness may be an agent's own object, whose `plugins` are more than names.
+    ...[harness.plugins].flat().map((name) => ["plugins", typeof name === "string" ? shown(name) : undefined] as const),
+  ]);
+  return {
+    digest: digest([harness.name, version, sources.digest, task].join("\0")),
+    factors: { ...identity, ...sources.factors, ...factors },
+  };
 }
 
 /** The files that a harness's `watch` globs name. */
@@ -39,22 +68,45 @@ export function watchedFiles({ watch = [] }: AnyHarness, host: TestHost): string
   );
 }
 
-function sourceDigest(harness: AnyHarness, host: TestHost, models: readonly string[]): string {
+function sourcesOf(harness: AnyHarness, host: TestHost, models: readonly string[]): Known {
   const quotedModel = new RegExp(`(["'\`])(?:${models.map(escapeRegExp).join("|")})\\1`, "g");
   const digestOf = (text: string): string => digest(text.replaceAll("\r\n", "\n").replace(quotedModel, "MODEL"));
-  const { files, packages, inline } = host.sourcesOf(harness);
-  const parts = [
-    ...[...files, ...watchedFiles(harness, host)].map((file) =>
-      host.once(`source\0${file}\0${models.join()}`, () => (existsSync(file) ? digestOf(readText(file)) : "")),
-    ),
-    ...packages.map((folder) => host.once(`package\0${folder}`, () => packageVersion(folder))),
-  ];
+  // Which names are left out depends on how far a run came, so a factor also has the digest of the whole text.
+  const bothDigests = (text: string): string[] => [digestOf(text), digest(text.replaceAll("\r\n", "\n"))];
+  const { files, packages, inline, isOwnCode } = host.sourcesOf(harness);
+  const parts: string[] = [];
+  const factors: [string, string | undefined][] = [];
+  const addFile = (file: string, digests: string[]): void => {
+    for (const each of digests) factors.push([`file ${relativePath(host.plan.settings.root, file)}`, each.slice(0, 8)]);
+  };
+
+  for (const file of [...files, ...watchedFiles(harness, host)]) {
+    const digests = host.once(`source\0${file}\0${models.join()}`, () =>
+      existsSync(file) ? bothDigests(readText(file)) : [],
+    );
+    parts.push(digests[0] ?? "");
+    addFile(file, digests);
+  }
+  for (const folder of packages) {
+    const manifest = host.once(`package\0${folder}`, () => manifestOf(folder));
+    parts.push(manifest ? `${manifest.name}@${manifest.version}` : "");
+    if (manifest) factors.push([`package ${manifest.name}`, manifest.version]);
+  }
   if (inline) {
     // The cases themselves are left out, so that adding one or editing a check is no change of harness.
     const aboveTheCases = readText(host.file).split(FIRST_TEST)[0]!;
-    parts.push(digestOf(aboveTheCases), digestOf(harness.run.toString().replace(IMPORT_NUMBER, "")));
+    const run = harness.run.toString();
+    const isProgram = run.includes("runTurns(");
+    parts.push(digestOf(aboveTheCases), isProgram ? PROGRAM_RUN : digestOf(run.replace(IMPORT_NUMBER, "")));
+    const definition = aboveTheCases.replaceAll("\r\n", "\n").replace(YAML_CASES, "").trimEnd();
+    addFile(host.file, bothDigests(definition + (isOwnCode ? codeOf(run) : "")));
   }
-  return digest(parts.sort().join());
+  return { digest: digest(parts.sort().join()), factors: joinFactors(factors) };
+}
+
+/** A function's text, without what depends on its place in its file. */
+function codeOf(text: string): string {
+  return text.replace(IMPORT_NUMBER, "").replace(/\s+/g, " ");
 }
 
 function folderDigest(folder: string): string {
@@ -67,11 +119,9 @@ function folderDigest(folder: string): string {
   return digest(parts.sort().join());
 }
 
-function packageVersion(folder: string): string {
+function manifestOf(folder: string): { name?: string; version?: string } | undefined {
   const manifest = join(folder, "package.json");
-  if (!existsSync(manifest)) return "";
-  const { name, version } = JSON.parse(readFileSync(manifest, "utf8")) as { name?: string; version?: string };
-  return `${name}@${version}`;
+  return existsSync(manifest) ? (JSON.parse(readFileSync(manifest, "utf8")) as object) : undefined;
 }
 
 /** A harness that cannot tell its version, such as a CLI that is not installed, has already failed its trial. */

@@ -1,5 +1,5 @@
 import { runTrial } from "../executor/run-trial.ts";
-import { environmentDigest } from "../results/fingerprint.ts";
+import { environmentDigest, environmentOf } from "../results/fingerprint.ts";
 import { journalEntry } from "../results/journal.ts";
 import { digest } from "../shared/digest.ts";
 import { RetreadError } from "../shared/errors.ts";
@@ -27,6 +27,6 @@ export function journaled(definition: CaseDefinition, host: TestHost): typeof ru
 function resumeKey(definition: CaseDefinition, host: TestHost): string {
   const { harness: _digestedApart, handlers: _inTheCaseFile, ...options } = definition.options;
   const caseFile = host.once(`text\0${host.file}`, () => digest(readText(host.file)));
-  const known = [harnessDigest(definition, host, []), caseFile, textOf(options)];
-  return digest([...known, environmentDigest(host.plan.settings.seed)].join());
+  const known = [harnessDigest(definition, host, []).digest, caseFile, textOf(options)];
+  return digest([...known, environmentDigest(environmentOf(host.plan.settings.seed))].join());
 }

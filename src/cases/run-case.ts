@@ -31,10 +31,10 @@ export async function runCase(
 
     const observed = trials.map(({ result }) => result.observed);
     const models = [...new Set(observed.flatMap((seen) => seen.models))].sort();
-    const fingerprint = fingerprintOf(observed, harnessDigest(definition, host, models), host.plan.settings.seed);
+    const dependedOn = fingerprintOf(observed, harnessDigest(definition, host, models), host.plan.settings.seed);
     const { harness } = definition.options;
     return {
-      ...caseVerdict({ definition, trials, fingerprint, baseline }, host),
+      ...caseVerdict({ definition, trials, ...dependedOn, baseline }, host),
       watched: harness && watchedFiles(harness, host),
     };
   } catch (error) {

@@ -71,6 +71,8 @@ export interface HarnessSources {
   packages: string[];
   /** The harness is defined in the case file itself. */
   inline: boolean;
+  /** Its `run` is written in the project, and not in a package. */
+  isOwnCode: boolean;
 }
 
 /** What is known of one attempt at one test. */

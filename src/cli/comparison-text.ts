@@ -45,10 +45,11 @@ function pairingText(pairing: Pairing): string {
     return [[label, `${ranged(difference, signed)} over ${count(difference.cases, "case")}${noise}`]];
   });
   const lists = [...listed("Regressions", pairing.regressions), ...listed("Improvements", pairing.improvements)];
-  const causes = Object.entries(pairing.causes).map(([cause, cases]) => [
-    "Cause",
-    `${cause} (${count(cases, "case")})`,
-  ]);
+  const byCount = Object.entries(pairing.causes).sort(([, a = 0], [, b = 0]) => b - a);
+  const causes = byCount
+    .slice(0, MOST_LISTED)
+    .map(([cause, cases = 0]) => ["Cause", `${cause} (${count(cases, "case")})`]);
+  if (byCount.length > MOST_LISTED) causes.push(["", `and ${count(byCount.length - MOST_LISTED, "more cause")}`]);
   const warnings = pairing.warnings.map((warning) => ["Warning", warning]);
   return `${plainLine(headline(pairing))}\n${table([...rows, ...lists, ...causes, ...warnings], "  ")}`;
 }

@@ -1,10 +1,14 @@
+import { basename } from "node:path";
 import type { Cassette, Traffic } from "../cassette/types.ts";
+import type { RequestHead } from "../protocols/types.ts";
+import { listOf } from "../results/attribution/factors.ts";
 import { digest } from "../shared/digest.ts";
 import { readText } from "../shared/files.ts";
 import { canonicalJson } from "../shared/json.ts";
 import type { HarnessRun } from "./run-harness.ts";
 import type { Trial } from "./trial.ts";
 import type { Observed } from "./types.ts";
+import { headFactors, stepDigests } from "./wire-factors.ts";
 
 /** The digests of prompts and tools that held nothing volatile. Most cases of a suite share them. */
 const constantTexts = new Map<string, string>();
@@ -34,9 +38,11 @@ export function observedOf(
   const replies = (): string =>
     stable(JSON.stringify(steps.map(({ text, toolCalls }) => [text, toolCalls.map(({ name, args }) => [name, args])])));
   const answered = recorded.length > 0 ? recorded : calls;
+  const providers = distinct<Traffic>(answered, ({ channel, request }) => channel.host?.(request) ?? "");
+  const modelSettings = distinct(heads, ({ model, settings }) => JSON.stringify({ model, settings }));
   return {
     models: distinct(heads, ({ model }) => model),
-    providers: distinct<Traffic>(answered, ({ channel, request }) => channel.host?.(request) ?? ""),
+    providers,
     settings: digestOf(
       distinct(
         heads.map(({ settings }) => JSON.stringify(settings)),
@@ -55,6 +61,13 @@ export function observedOf(
         ? recorded.map((exchange) => exchange.digest).join()
         : (run && fixedSample(trial)) || replies(),
     ),
+    modelSettings: modelSettings.map((text) => JSON.parse(text) as Pick<RequestHead, "model" | "settings">),
+    factors: {
+      ...headFactors(heads, digestOfText, stable),
+      ...(providers.length > 0 && { provider: listOf(providers) }),
+      ...(trial.log && { log: basename(trial.log) }),
+    },
+    steps: run && stepDigests(run, stable),
   };
 }
 

@@ -1,7 +1,9 @@
 import type { Divergence } from "../cassette/match/explain.ts";
 import type { RunFacts } from "../harness/runtime.ts";
 import type { Spending } from "../network/recorder/types.ts";
+import type { Factors } from "../results/attribution/factors.ts";
 import type { FailureClass } from "../shared/errors.ts";
+import type { JsonObject } from "../shared/json.ts";
 import type { Mode } from "../shared/modes.ts";
 import type { Agent, FileChange, Step, Trajectory, Usage } from "../trajectory/types.ts";
 import type { Verdict, VerificationLevel } from "../verify/types.ts";
@@ -112,6 +114,11 @@ export interface Observed {
   tools: string;
   /** The digest of the model's replies. */
   sample: string;
+  /** Each model with each set of settings that it was sent. Like the next two, missing in a named baseline. */
+  modelSettings?: { model: string; settings: JsonObject }[];
+  factors?: Factors;
+  /** Digests of what each step sent and was answered, in order. */
+  steps?: string;
 }
 
 /** What a report shows of one trial. Long texts are cut. */

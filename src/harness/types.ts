@@ -6,6 +6,8 @@ import type { harnessOptionsSchema } from "./options.ts";
 export interface Harness<Input = unknown, Prompt extends string | string[] = string>
   extends MatchRules, z.input<typeof harnessOptionsSchema> {
   name: string;
+  /** The names of its plugins, for the fingerprint and `run-meta.json`. */
+  plugins?: string[];
   /** Runs the agent, and returns its final answer or nothing. A value that is not text is written as JSON. */
   run(context: HarnessContext<Input, Prompt>): unknown;
 }

@@ -47,7 +47,7 @@ function finding(result: CaseResult): string {
   return [
     `#### ${headline(result)}: ${codeSpan(name(result))}`,
     facts.filter(Boolean).join(" · "),
-    baseline?.attribution && `Cause: **${baseline.attribution}**`,
+    baseline?.attribution && `Cause: ${codeSpan(baseline.attribution)}`,
     explanation && codeBlock(shorten(explanation, 2_000)),
   ]
     .filter(Boolean)

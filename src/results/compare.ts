@@ -6,7 +6,7 @@ import type { SavedCase } from "./named-baselines.ts";
 import { differences, dominance } from "./statistics/dominance.ts";
 import { estimateDifference, estimateRate, estimateScore, mean } from "./statistics/intervals.ts";
 import { byCase, isJudged, type Measure, outcomeOf, scoreOf, tally, tokensOf } from "./statistics/measures.ts";
-import type { Attribution, Estimate } from "./types.ts";
+import type { Estimate } from "./types.ts";
 
 /** One side of a comparison: a variant, a named baseline or a run. */
 export interface Entrant {
@@ -24,7 +24,7 @@ export interface Pairing {
   regressions: string[];
   improvements: string[];
   /** For the cases whose outcome or score changed, how often each cause applies. */
-  causes: Partial<Record<Attribution, number>>;
+  causes: Partial<Record<string, number>>;
   warnings: string[];
 }
 
@@ -119,7 +119,7 @@ function pair(first: Entrant, other: Entrant): Pairing {
   };
 }
 
-function causeOf([before, after]: Pair): Attribution | undefined {
+function causeOf([before, after]: Pair): string | undefined {
   return compareEntries(toEntry(before), toEntry(after), { scoreRegresses: true }).attribution;
 }
 

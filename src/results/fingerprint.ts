@@ -1,40 +1,48 @@
 import type { Observed } from "../executor/types.ts";
 import { digest } from "../shared/digest.ts";
 import { requireLazily } from "../shared/lazy.ts";
-import type { Attribution, Fingerprint } from "./types.ts";
-
-const PARTS = ["model", "sample", "harness", "environment"] as const;
+import { type Factors, joinFactors, listOf, valuesOf } from "./attribution/factors.ts";
+import type { Fingerprint } from "./types.ts";
 
 export const retreadVersion = requireLazily<{ version: string }>("vitest-retread/package.json").version;
 
-/** Node's minor versions are left out: they differ between most pairs of machines, and would blur every attribution. */
-export function environmentDigest(seed: number): string {
-  return digest([process.versions.node.split(".")[0], process.platform, retreadVersion, seed].join());
+/** Node's minor versions are left out: they differ between most pairs of machines, and would be in every attribution. */
+export function environmentOf(seed: number): Factors {
+  const node = process.versions.node.split(".")[0]!;
+  return { node, system: process.platform, retread: retreadVersion, seed: String(seed) };
 }
 
-/** `source` is the digest of what is known of the harness without running it. */
-export function fingerprintOf(trials: readonly Observed[], source: string, seed: number): Fingerprint {
-  const over = (part: (observed: Observed) => string[]): string => [...new Set(trials.flatMap(part))].sort().join();
-  return {
-    model: digest(over(({ models, providers, settings }) => [...models, ...providers, settings])),
-    sample: digest(trials.map(({ sample }) => sample).join()),
-    harness: digest(source + over(({ systemPrompt, tools }) => [systemPrompt, tools])),
-    environment: environmentDigest(seed),
-  };
-}
-
-export function movedParts(before: Fingerprint, after: Fingerprint): (keyof Fingerprint)[] {
-  return PARTS.filter((part) => before[part] !== after[part]);
+export function environmentDigest({ node, system, retread, seed }: Factors): string {
+  return digest([node, system, retread, seed].join());
 }
 
 /**
- * Why a case changed. When no part moved and the agent still acted otherwise, the cause is something of the harness's
- * that the fingerprint cannot see, such as an environment variable. When it acted the same, only the checks changed.
+ * What a case depended on, as four digests and as factors. `harness` is what is known without running it. Format 1
+ * baselines hold only the digests, and can be attributed only while those are made as they are here.
  */
-export function attribute(moved: readonly (keyof Fingerprint)[], actedOtherwise: boolean): Attribution | undefined {
-  const [model, sample, harness, environment] = PARTS.map((part) => moved.includes(part));
-  if (environment || (model && harness)) return "several: not attributable";
-  if (model) return "model changed";
-  if (sample) return harness ? "harness changed, model resampled" : "nothing changed: sampling noise";
-  return harness || actedOtherwise ? "harness only, model output held fixed" : undefined;
+export function fingerprintOf(
+  trials: readonly Observed[],
+  harness: { digest: string; factors: Factors },
+  seed: number,
+): { fingerprint: Fingerprint; factors: Factors } {
+  const over = (part: (observed: Observed) => string[]): string => [...new Set(trials.flatMap(part))].sort().join();
+  const environment = environmentOf(seed);
+  const onTheWire = trials.flatMap(({ factors = {} }) =>
+    Object.entries(factors).flatMap(([name, list]) => valuesOf(list).map((value) => [name, value] as const)),
+  );
+  return {
+    fingerprint: {
+      model: digest(over(({ models, providers, settings }) => [...models, ...providers, settings])),
+      sample: digest(trials.map(({ sample }) => sample).join()),
+      harness: digest(harness.digest + over(({ systemPrompt, tools }) => [systemPrompt, tools])),
+      environment: environmentDigest(environment),
+    },
+    factors: {
+      ...joinFactors(onTheWire),
+      ...harness.factors,
+      ...environment,
+      replies: listOf(trials.map(({ sample }) => sample.slice(0, 8))),
+      steps: listOf(trials.map(({ steps = "" }) => steps)),
+    },
+  };
 }

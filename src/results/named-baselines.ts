@@ -7,10 +7,12 @@ import { configError } from "../shared/errors.ts";
 import { readJson, writeAtomic } from "../shared/files.ts";
 import { isObject } from "../shared/json.ts";
 import { count } from "../shared/text.ts";
+import type { Factors } from "./attribution/factors.ts";
+import { isFactors, sharedFactors, withoutShared, withShared } from "./baselines/shared-factors.ts";
 import { isJudged } from "./statistics/measures.ts";
 import type { CaseResult, Report } from "./types.ts";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const CASE_FIELDS = [
   "id",
   "variant",
@@ -23,6 +25,7 @@ const CASE_FIELDS = [
   "score",
   "costUsd",
   "fingerprint",
+  "factors",
 ] as const;
 const TRIAL_FIELDS = [
   "trial",
@@ -39,6 +42,7 @@ const TRIAL_FIELDS = [
   "behaviour",
   "observed",
 ] as const;
+const OBSERVED_FIELDS = ["models", "providers", "settings", "systemPrompt", "tools", "sample"] as const;
 
 /** A case as a named baseline holds it: no timings, transcripts or paths of this machine. */
 export interface SavedCase extends Pick<CaseResult, (typeof CASE_FIELDS)[number]> {
@@ -76,17 +80,19 @@ export function readNamedBaseline(root: string, name: string): NamedBaseline {
     throw configError(`${shownAs} was written by a newer Retread. Update vitest-retread to read it.`);
   }
   if (!holdsCases(content)) throw configError(`${shownAs} is not a named baseline.\n${fix}`);
-  return content as NamedBaseline;
+  const { shared = {}, ...baseline } = content as NamedBaseline & { shared?: Factors };
+  return { ...baseline, cases: baseline.cases.map((each) => ({ ...each, factors: withShared(each.factors, shared) })) };
 }
 
 /** Whether parsed JSON has the list of cases that reports and named baselines share. */
 export function holdsCases(content: unknown): boolean {
-  if (!isObject(content) || !Array.isArray(content.cases)) return false;
+  if (!isObject(content) || !Array.isArray(content.cases) || !isFactors(content.shared)) return false;
   return content.cases.every(
     (item) =>
       isObject(item) &&
       typeof item.id === "string" &&
       ["passed", "failed", "errored", "skipped"].includes(item.status as string) &&
+      isFactors(item.factors) &&
       Array.isArray(item.trials) &&
       item.trials.every(isObject),
   );
@@ -112,16 +118,21 @@ export function saveNamedBaseline(
     .filter((result) => isJudged(result) && !result.trials.some(({ offPolicy }) => offPolicy))
     .map((result) => ({
       ...pick(result, CASE_FIELDS),
-      trials: result.trials.map((trial) => pick(trial, TRIAL_FIELDS)),
+      trials: result.trials.map((trial) => ({
+        ...pick(trial, TRIAL_FIELDS),
+        observed: pick(trial.observed, OBSERVED_FIELDS),
+      })),
     }));
   if (saved.length === 0) {
     throw configError(
       "The run has no result that can enter a baseline: off-policy and skipped cases cannot. Run `retread replay` first.",
     );
   }
-  const baseline = { formatVersion: FORMAT_VERSION, mode: summary.mode, cases: saved };
-  writeAtomic(path, `${JSON.stringify(baseline, null, 2)}\n`, outputDir);
-  return baseline;
+  const head = { formatVersion: FORMAT_VERSION, mode: summary.mode };
+  const shared = sharedFactors(saved);
+  const stored = saved.map((each) => ({ ...each, factors: withoutShared(each.factors, shared) }));
+  writeAtomic(path, `${JSON.stringify({ ...head, shared, cases: stored }, null, 2)}\n`, outputDir);
+  return { ...head, cases: saved };
 }
 
 export function removeNamedBaseline(root: string, name: string): void {

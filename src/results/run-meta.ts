@@ -2,6 +2,8 @@ import { join } from "node:path";
 import type { RunSettings } from "../executor/settings.ts";
 import { digest } from "../shared/digest.ts";
 import { writeAtomic } from "../shared/files.ts";
+import { canonicalJson } from "../shared/json.ts";
+import { type Factors, valuesOf } from "./attribution/factors.ts";
 import { retreadVersion } from "./fingerprint.ts";
 import type { Fingerprint, Report } from "./types.ts";
 
@@ -36,6 +38,8 @@ export function writeRunMeta(settings: RunSettings, { summary, cases }: Report, 
     models: distinct(observed.flatMap(({ models }) => models)),
     providers: distinct(observed.flatMap(({ providers }) => providers)),
     harnesses: distinct(ran.flatMap(({ harness }) => harness ?? [])),
+    harnessDetails: distinctJson(ran.flatMap(({ factors }) => (factors?.harness ? harnessDetails(factors) : []))),
+    modelSettings: distinctJson(observed.flatMap(({ modelSettings = [] }) => modelSettings)),
     environment: {
       node: process.versions.node,
       os: `${process.platform}-${process.arch}`,
@@ -46,6 +50,18 @@ export function writeRunMeta(settings: RunSettings, { summary, cases }: Report, 
     cases: ran.map(({ id, variant, fingerprint }) => ({ id, variant, fingerprint })),
   };
   writeAtomic(join(settings.outputDir, "run-meta.json"), `${JSON.stringify(meta, null, 2)}\n`);
+}
+
+function harnessDetails(factors: Factors): object {
+  const packages = Object.entries(factors).flatMap(([name, version]) =>
+    name.startsWith("package ") ? [[name.slice("package ".length), version] as const] : [],
+  );
+  const { harness: name, version, plugins } = factors;
+  return { name, version, plugins: valuesOf(plugins), packages: Object.fromEntries(packages) };
+}
+
+function distinctJson(values: object[]): unknown[] {
+  return distinct(values.map(canonicalJson)).map((text): unknown => JSON.parse(text));
 }
 
 function distinct(values: string[]): string[] {

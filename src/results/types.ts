@@ -2,6 +2,7 @@ import type { Behaviour, Status, TrialResult } from "../executor/types.ts";
 import type { Mode } from "../shared/modes.ts";
 import type { FailureClass } from "../shared/errors.ts";
 import type { VerificationLevel } from "../verify/types.ts";
+import type { Factors } from "./attribution/factors.ts";
 
 /** Four digests that say what a result depended on. */
 export interface Fingerprint {
@@ -11,13 +12,6 @@ export interface Fingerprint {
   environment: string;
 }
 
-export type Attribution =
-  | "harness only, model output held fixed"
-  | "harness changed, model resampled"
-  | "model changed"
-  | "nothing changed: sampling noise"
-  | "several: not attributable";
-
 /** How a case stands against its baseline. */
 export interface BaselineComparison {
   state: "new" | "same" | "changed" | "regression" | "improvement";
@@ -25,7 +19,8 @@ export interface BaselineComparison {
   accepted: boolean;
   /** One line for each thing that differs. */
   differences: string[];
-  attribution?: Attribution;
+  /** What moved, in words: `tools.ts changed, model output held fixed; also Node 20 → 24`, or `unknown`. */
+  attribution?: string;
   /** The parts of the fingerprint that differ from the baseline's. */
   moved?: (keyof Fingerprint)[];
   /** Why the two results may not be comparable. */
@@ -58,6 +53,8 @@ export interface CaseResult {
   flaky: boolean;
   trials: TrialResult[];
   fingerprint?: Fingerprint;
+  /** What the fingerprint is made from, one source or setting at a time. */
+  factors?: Factors;
   baseline?: BaselineComparison;
 }
 

@@ -8,19 +8,26 @@ import type { Worker } from "./worker.ts";
 const PACKAGE_FOLDER = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/;
 const TEST_TOOLS = new Set(["vitest", "vitest-retread"]);
 
-interface Graph extends Omit<HarnessSources, "inline"> {
+interface Graph extends Omit<HarnessSources, "inline" | "isOwnCode"> {
   /** The code that Vite made of each statically imported file. */
   code: Map<string, string>;
 }
 
 /** The module that holds a harness's `run` with all that it imports, or else all that the case file imports. */
 export function harnessSources(harness: AnyHarness, caseFile: string, worker: Worker): HarnessSources {
-  const graphOf = (file: string): Graph => worker.once(`imports\0${file}`, () => importsOf(file, worker));
+  // What a module imports depends on the case file, which may mock one of them.
+  const graphOf = (file: string): Graph => worker.once(`imports\0${caseFile}\0${file}`, () => importsOf(file, worker));
   const run = harness.run.toString();
   const whole = graphOf(caseFile);
-  const [home] = [...whole.code].find(([, code]) => code.includes(run)) ?? [caseFile];
+  const holder = [...whole.code].find(([, code]) => code.includes(run));
+  const [home] = holder ?? [caseFile];
   const { files, packages } = graphOf(home);
-  return { files: files.filter((file) => file !== caseFile), packages, inline: home === caseFile };
+  return {
+    files: files.filter((file) => file !== caseFile),
+    packages,
+    inline: home === caseFile,
+    isOwnCode: holder !== undefined,
+  };
 }
 
 /**

@@ -66,7 +66,7 @@ test("a case shows its lanes, steps, diff, verifier and alignment with the basel
   );
   await texts(".diff .bad, .diff .good").toEqual(["-a - b", "+a + b"]);
   expect(await card("Verification").innerText()).toContain("not ok 1 sum");
-  expect(await card("Against the baseline").innerText()).toContain("harness only, model output held fixed");
+  expect(await card("Against the baseline").innerText()).toContain("tools.ts changed, model output held fixed");
   await texts(".pair:has(.absent)").toEqual(['lint {"path":"sum.ts"} → ok']);
   await texts("del, ins").toEqual(["sum", "add"]);
 

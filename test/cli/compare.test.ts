@@ -29,6 +29,7 @@ test("variants are compared with the first, and a small lead is called noise", a
       Tokens a trial     the same in 20 cases
       Steps a trial      the same in 20 cases
       Improvements       c8, c9, c10, c11, c12, c13, c14, c15, c16, c17
+      Cause              unknown (10 cases)
 
     c against a: the difference in score is within noise.
       Score              -0.050 (-0.200 to +0.100) over 20 cases, within noise
@@ -36,6 +37,7 @@ test("variants are compared with the first, and a small lead is called noise", a
       Tokens a trial     the same in 20 cases
       Steps a trial      the same in 20 cases
       Regressions        c7
+      Cause              unknown (1 case)
 
     Ranges are 95% intervals. Dominance is the chance of beating a random other on a random case, ties counting half."
   `);
@@ -85,7 +87,7 @@ test("named baselines are saved, listed and removed, and never replaced by accid
   );
   expect(read("__baselines__/named/1.10.json")).toBe(saved);
 
-  write("__baselines__/named/next.json", '{ "formatVersion": 2 }');
+  write("__baselines__/named/next.json", '{ "formatVersion": 3 }');
   const listing = await retread(["baseline-list", "--json"]);
   expect(listing).toMatchObject(refusal("next.json was written by a newer Retread"));
   expect(JSON.parse(listing.stdout)).toEqual([

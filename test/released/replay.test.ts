@@ -73,6 +73,28 @@ test("a changed prompt, tool result or request still diverges from them, and a c
   expect(storedFiles(project.root)).toEqual(storedFiles(fixtures));
 });
 
+test("a change is attributed as far as the released digests allow, and accepting it keeps the other entries", async () => {
+  const project = releasedProject();
+  const path = "__baselines__/shop.bench-case.ts.json";
+  const { "program-node": _replaced, ...others } = project.json(path).cases;
+  project.edit("programs/agent.mjs", "console.log(", 'writeFileSync("extra.txt", "");\nconsole.log(');
+  await project.vitest(["-u"]);
+  const results = project.report().cases;
+  expect(results.find(({ id }) => id === "program-node").baseline.attribution).toMatch(
+    /^the harness or its task changed, model output held fixed(?:; also (?:Node 20|system linux|Retread 0.1.0) → .+)?$/,
+  );
+  // Any other digest that moved would be blamed for the next change.
+  for (const { id, variant, fingerprint } of results.filter((each) => each.id !== "program-node")) {
+    const { model, sample } = others[variant ? `${id} [${variant}]` : id].fingerprint;
+    expect.soft(fingerprint, id).toMatchObject({ model, sample });
+  }
+  const { formatVersion, cases } = project.json(path);
+  expect([formatVersion, cases]).toEqual([
+    2,
+    { ...others, "program-node": expect.objectContaining({ factors: expect.anything() }) },
+  ]);
+});
+
 test("the released loop resumes to its end, with its history and its flags", async () => {
   const project = releasedProject();
   const answers = [JSON.stringify(plan("b")), "b.txt", JSON.stringify(report([seen("a"), seen("b")], true))];

@@ -108,7 +108,7 @@ export function variedReport() {
     state: "regression",
     accepted: false,
     differences: ["outcome: passed, now failed"],
-    attribution: "harness only, model output held fixed",
+    attribution: "tools.ts changed, model output held fixed",
     before: [behaviour("Fixed.", ["list", "."], ["lint", "sum.ts"], ["test", "."], ["write", "sum.ts"])],
   };
   const now = behaviour("Fixed.", ["list", "."], ["test", "."], ["write", "add.ts"]);

@@ -38,7 +38,7 @@ test("the terminal summary puts regressions and their cause first", () => {
   expect(`\n${terminalSummary(variedReport())}`).toMatchInlineSnapshot(`
     "
        REGRESSION  fix-sum (failed-check)
-                   cause: harness only, model output held fixed
+                   cause: tools.ts changed, model output held fixed
                    The tests fail
                    outcome: passed, now failed
           ERRORED  outage (provider-error)
@@ -94,7 +94,7 @@ test("thousands of failures still fit a screen and a pull request comment", () =
 test("the Markdown leads with the regression and lists every case with its level and marks", () => {
   const markdown = markdownReport(variedReport());
   expect(markdown.match(/^#### .*/gm)[0]).toBe("#### regression: `fix-sum`");
-  expect(markdown).toContain("Cause: **harness only, model output held fixed**");
+  expect(markdown).toContain("Cause: `tools.ts changed, model output held fixed`");
   expect(markdown).toContain("| `fix-sum` | failed | 0/1 | 0.00 | compiled | regression |");
   expect(markdown).toContain("| `loop` | passed, scripted | 1/1 | 1.00 | none |  |");
 });

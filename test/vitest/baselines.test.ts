@@ -28,7 +28,7 @@ test("is written when new but not in CI, catches the wrong file, and takes -u", 
       `"one" differs from its baseline (${BASELINE}):`,
       "  file out.txt: written → untouched",
       "  file wrong.txt: untouched → written",
-      "Cause: harness only, model output held fixed.",
+      "Cause: tools.ts changed, model output held fixed.",
       "If the change is meant, accept it: npx vitest run --project agent-evals a.bench-case.ts -t '^one$' -u",
     ].join("\n"),
   );
@@ -144,7 +144,7 @@ test("takes in no off-policy result and no divergence", async () => {
   expect((await project.vitest(["-u"])).exitCode).toBe(1);
   expect(casesOf(project)["prompts [full]"]).toMatchObject({
     failureClass: "divergence",
-    baseline: { state: "regression", attribution: "harness only, model output held fixed" },
+    baseline: { state: "regression", attribution: "tools.ts changed, model output held fixed" },
   });
   expect(project.read(BASELINE)).toBe(written);
 });

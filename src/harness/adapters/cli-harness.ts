@@ -87,5 +87,6 @@ export function cliHarness(cli: Cli, options: CliOptions): ProgramHarness {
   };
   const words = [...args, ...servers.flatMap(([, server]) => [server.command, ...(server.args ?? [])])];
   const watch = [...(cli.watch ?? []), ...words.filter(isRelativePath)];
-  return programHarness(program, { ...cli, watch, version: () => versionOf(cli, options.bin, from) }, options);
+  const plugins = [...(cli.plugins ?? []), ...servers.map(([name]) => `mcp:${name}`)];
+  return programHarness(program, { ...cli, watch, plugins, version: () => versionOf(cli, options.bin, from) }, options);
 }

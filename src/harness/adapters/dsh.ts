@@ -53,6 +53,7 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
       provider: "deepseek",
       policy: "dsh's own sandbox",
       oneTurnOnly: "Its headless profile cannot continue a session, so join the turns into one prompt.",
+      plugins: plugins.map(({ name }) => name),
       watch: [...pluginFiles, ...patches.filter((patch) => typeof patch === "string")],
       volatile: [
         /subagent (?<agent>[\da-f-]{36})/,

@@ -4,7 +4,7 @@ import type { ProgramDriver, ProgramHarness, ProgramOptions } from "./types.ts";
 /** The harness options that an adapter sets for its program. A user's lists add to them, and other values replace them. */
 export type HarnessDefaults = Pick<
   ProgramHarness,
-  "version" | "isToolError" | "isUnknownTool" | "watch" | "volatile" | "dropFields"
+  "version" | "plugins" | "isToolError" | "isUnknownTool" | "watch" | "volatile" | "dropFields"
 >;
 
 export function programHarness(
@@ -15,6 +15,7 @@ export function programHarness(
   return {
     name: options.name ?? program.name,
     version: options.version ?? defaults.version,
+    plugins: defaults.plugins,
     isToolError: options.isToolError ?? defaults.isToolError,
     isUnknownTool: options.isUnknownTool ?? defaults.isUnknownTool,
     watch: joined(defaults.watch, options.watch),

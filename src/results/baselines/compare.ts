@@ -1,5 +1,5 @@
-import { attribute, movedParts } from "../fingerprint.ts";
-import type { BaselineComparison, Fingerprint } from "../types.ts";
+import { attribute } from "../attribution/attribute.ts";
+import type { BaselineComparison } from "../types.ts";
 import {
   behaviourDifferences,
   metricDifferences,
@@ -18,38 +18,30 @@ export interface CompareRules {
 
 export function compareEntries(before: BaselineEntry, after: BaselineEntry, rules: CompareRules): BaselineComparison {
   const { tolerances } = rules;
-  const behaviour = behaviourDifferences(before, after);
   const differences = [
     ...verdictDifferences(before, after, tolerances?.score ?? 0),
-    ...(tolerances ? metricDifferences(before, after, tolerances) : behaviour),
+    ...(tolerances ? metricDifferences(before, after, tolerances) : behaviourDifferences(before, after)),
   ];
+  if (differences.length === 0 && !tolerances) return { state: "same", accepted: false, differences };
   const hasDiverged = after.score === undefined;
-  const moved = movedBetween(before, after, hasDiverged);
+  const { attribution, moved } = attribute(before, after);
   const caveats = [
     ...(moved.includes("environment") ? ["another Node version, system, Retread version or seed"] : []),
     ...(!hasDiverged && before.scripted !== after.scripted ? ["a scripted model on one side only"] : []),
     ...(before.trials.length === after.trials.length ? [] : ["another number of trials"]),
   ];
   if (differences.length === 0) {
-    return { state: "same", accepted: false, differences, caveats: tolerances ? caveats : undefined };
+    return { state: "same", accepted: false, differences, caveats };
   }
   return {
     state: stateOf(before, after, rules),
     accepted: false,
     differences,
-    attribution: attribute(moved, hasDiverged || behaviour.length > 0),
+    attribution,
     moved,
     caveats,
     before: before.trials.map(behaviourOf),
   };
-}
-
-/** A run that diverged shows only the models and settings of its first calls. Only a new name is then a new model. */
-function movedBetween(before: BaselineEntry, after: BaselineEntry, hasDiverged: boolean): (keyof Fingerprint)[] {
-  if (!before.fingerprint || !after.fingerprint) return [];
-  const moved = movedParts(before.fingerprint, after.fingerprint);
-  const hasNewModel = after.models?.some((model) => !before.models?.includes(model));
-  return hasDiverged && !hasNewModel && !moved.includes("sample") ? moved.filter((part) => part !== "model") : moved;
 }
 
 function stateOf(before: BaselineEntry, after: BaselineEntry, rules: CompareRules): BaselineComparison["state"] {

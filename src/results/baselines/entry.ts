@@ -1,5 +1,6 @@
-import type { Behaviour } from "../../executor/types.ts";
+import type { Behaviour, Observed } from "../../executor/types.ts";
 import type { VerificationLevel } from "../../verify/types.ts";
+import type { Factors } from "../attribution/factors.ts";
 import type { SavedCase } from "../named-baselines.ts";
 import type { Fingerprint } from "../types.ts";
 
@@ -12,10 +13,15 @@ export interface BaselineEntry {
   score?: number;
   verificationLevel: VerificationLevel;
   scripted?: true;
-  /** Like the fingerprint, these explain a change and are none themselves. */
+  /** Like the factors, these explain a change and are none themselves. */
   models?: string[];
   trials: TrialEntry[];
+  /** Missing in an entry of format 1. */
+  factors?: Factors;
+  /** A snapshot stores it only in an entry of format 1. */
   fingerprint?: Fingerprint;
+  /** The digests of what the trials sent. A snapshot does not store them. */
+  observed?: Pick<Observed, "settings" | "systemPrompt" | "tools">;
 }
 
 /** The behaviour is missing where a run gave no trajectory, and its usage where it was off-policy. */
@@ -25,6 +31,8 @@ export interface TrialEntry extends Partial<Behaviour> {
 
 export function toEntry(result: SavedCase): BaselineEntry {
   const outcomeOf = ({ status }: { status: string }): Outcome => (status === "passed" ? "passed" : "failed");
+  const over = (part: "settings" | "systemPrompt" | "tools"): string =>
+    [...new Set(result.trials.map(({ observed }) => observed[part]))].sort().join();
   return {
     outcome: outcomeOf(result),
     score: result.failureClass === "divergence" ? undefined : result.score,
@@ -32,7 +40,9 @@ export function toEntry(result: SavedCase): BaselineEntry {
     scripted: result.trials.some(({ scripted }) => scripted) || undefined,
     models: [...new Set(result.trials.flatMap(({ observed }) => observed.models))].sort(),
     trials: result.trials.map((trial) => ({ outcome: outcomeOf(trial), ...trial.behaviour })),
+    factors: result.factors,
     fingerprint: result.fingerprint,
+    observed: { settings: over("settings"), systemPrompt: over("systemPrompt"), tools: over("tools") },
   };
 }
 
