@@ -5,9 +5,7 @@ import type { RunPlan } from "../cases/types.ts";
 import { surveyYamlCases } from "../cases/yaml/plugin.ts";
 import { isPaid } from "../shared/modes.ts";
 import { readNamedBaseline } from "../results/named-baselines.ts";
-import { costOf } from "../trajectory/prices.ts";
 import { messageOf } from "../shared/errors.ts";
-import { sumUsage } from "../trajectory/usage.ts";
 import { finishRun } from "./finish-run.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
@@ -16,7 +14,6 @@ import { joinShards } from "./shards.ts";
 import { blobFiles, updateMode } from "./vitest-internals.ts";
 import { CaseWatcher } from "./watch.ts";
 
-const WORKERS_STARTING_MS = 30;
 /** Kept on the process, because saving the configuration makes a new reporter. */
 const HAS_RUN = Symbol.for("retread.watch-has-run");
 
@@ -82,8 +79,6 @@ export class RetreadReporter implements Reporter {
     this.#project.provide("retreadPlan", this.#plan);
     const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;
     this.#progress = showsProgress ? new Progress(files.length, (line) => vitest.logger.error(line)) : undefined;
-    // This process is idle while the workers start, which is the time to load the price table.
-    if (hasCases) setTimeout(() => costOf({ "": sumUsage([]) }), WORKERS_STARTING_MS).unref();
   }
 
   onTestModuleCollected(module: TestModule): void {

@@ -35,11 +35,6 @@ export async function toResponse(reply: HttpReply, delivery: HttpDelivery): Prom
 
 function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): ReadableStream<Uint8Array> {
   const { frames, bytes, end } = reply;
-  // Encoding once and cutting the bytes is quicker than encoding each frame.
-  const text = frames.join("");
-  const encoded = bytes ?? utf8.encode(text);
-  const sizeOf = (frame: string): number => (encoded.length === text.length ? frame.length : Buffer.byteLength(frame));
-  let offset = 0;
   const total = bytes ? 1 : frames.length;
   let next = 0;
   let abort = (): void => undefined;
@@ -48,9 +43,8 @@ function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): R
     signal?.removeEventListener("abort", abort);
     onEnd();
   };
-  const take = (): Uint8Array => bytes ?? encoded.subarray(offset, (offset += sizeOf(frames[next]!)));
   const send = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-    if (next < total) controller.enqueue(take());
+    if (next < total) controller.enqueue(bytes ?? utf8.encode(frames[next]));
     else if (next === Infinity || end === "open") return;
     else {
       if (end === "cut") controller.error(connectionError(reply));
@@ -59,7 +53,7 @@ function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): R
     }
     next++;
   };
-  const stream = new ReadableStream<Uint8Array>(
+  return new ReadableStream<Uint8Array>(
     {
       start(controller) {
         abort = () => {
@@ -73,25 +67,6 @@ function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): R
     },
     { highWaterMark: 0 },
   );
-  if (gate) return stream;
-
-  // `for await` gets the frames past the stream's queue, which costs more than decoding them. It ends as any read does.
-  const iterate = (options?: { preventCancel?: boolean }): AsyncIterableIterator<Uint8Array> => {
-    const reader = stream.values(options);
-    return {
-      next() {
-        if (next >= total) return reader.next();
-        const value = take();
-        next++;
-        return Promise.resolve({ value, done: false });
-      },
-      return: () => reader.return!(),
-      [Symbol.asyncIterator]() {
-        return this;
-      },
-    };
-  };
-  return Object.assign(stream, { [Symbol.asyncIterator]: iterate });
 }
 
 /** What `fetch` throws when the connection fails before a reply, or in the middle of one. */
