@@ -1,3 +1,4 @@
+import type { CaseClock } from "../clock/case-clock.ts";
 import type { RunOptions } from "../executor/options.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { type CaseOutcome, erroredOutcome } from "./case-result.ts";
@@ -17,7 +18,8 @@ export function startExecutorRun(
 ): { trajectory: Promise<Trajectory>; outcome: Promise<CaseOutcome> } {
   let handOver: (trajectory: Trajectory) => void;
   const handedOver = new Promise<Trajectory>((resolve) => (handOver = resolve));
-  const run = async (trajectory: Trajectory): Promise<void> => {
+  const run = async (trajectory: Trajectory, clock: CaseClock): Promise<void> => {
+    host.useClock(clock);
     handOver(trajectory);
     const error = await testError;
     if (error !== undefined) throw error;

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
+import type { CaseClock } from "../clock/case-clock.ts";
 import { runTrial } from "../executor/run-trial.ts";
 import { timeTrial, type Timing } from "../results/time-trial.ts";
 import type { Trajectory } from "../trajectory/types.ts";
@@ -16,9 +17,9 @@ export function timeCase(
   const checks = caseChecks(definition, 0, host);
   const timeOnce = async (): Promise<number> => {
     let harnessMs: number | undefined;
-    const run = (trajectory: Trajectory): unknown => {
+    const run = (trajectory: Trajectory, clock: CaseClock): unknown => {
       harnessMs = trajectory.harnessMs;
-      return checks.run(trajectory);
+      return checks.run(trajectory, clock);
     };
     const { result, error } = await runTrial(trialSpec(definition, 0, host), { run });
     if (result.keptWorkspace) rmSync(dirname(result.keptWorkspace), { recursive: true, force: true });

@@ -9,8 +9,22 @@ export function modeOfCase({ mode }: CaseDefinition, runMode: Mode): Mode {
 
 export function trialSpec(definition: CaseDefinition, trial: number, host: TestHost): TrialSpec {
   const { id, variant, recordingOf, options } = definition;
-  const { file, signal, spending, command, announce, onSecret, plan } = host;
+  const { file, signal, spending, command, announce, onSecret, provided, plan } = host;
   const mode = recordingOf === undefined ? modeOfCase(definition, plan.settings.mode) : "ablate";
   const settings = { ...plan.settings, mode };
-  return { id, variant, recordingOf, options, trial, settings, file, signal, spending, command, announce, onSecret };
+  return {
+    id,
+    variant,
+    recordingOf,
+    options,
+    trial,
+    settings,
+    file,
+    signal,
+    spending,
+    command,
+    announce,
+    onSecret,
+    provided,
+  };
 }

@@ -1,6 +1,7 @@
 import type { Spending } from "../executor/types.ts";
 import type { RunOptions } from "../executor/options.ts";
 import type { RunSettings } from "../executor/settings.ts";
+import type { CaseClock } from "../clock/case-clock.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { Collected } from "../verify/collect-results.ts";
@@ -96,6 +97,10 @@ export interface TestHost extends TestFacts {
   spending?: Spending;
   announce: (message: string) => void;
   onSecret: (value: string) => void;
+  /** The values that the configuration and the global set-up provide. */
+  provided: object;
+  /** Gives the rest of the test a run's clock. */
+  useClock(clock: CaseClock): void;
   sourcesOf(harness: AnyHarness): HarnessSources;
   /** Takes out of the test the failures that were noted without a throw, as by `expect.soft`. */
   takeSoftErrors(): unknown[];

@@ -9,6 +9,8 @@ export const matchRulesSchema = object({
   volatile: z.optional(patterns),
   /** Body fields that are neither stored nor compared, as dotted paths in which `*` stands for any key or index. */
   dropFields: z.optional(texts),
+  /** Request headers that are neither stored nor compared, in addition to tracing, SDK versions and signatures. */
+  dropHeaders: z.optional(texts),
   /**
    * Side calls, such as a title request, that a run may make or leave out. Each pattern is tried on the request's
    * `METHOD /path` and on its body.

@@ -1,8 +1,9 @@
+import type { CallReadings, RecordedClock } from "../clock/types.ts";
 import type { ModelReply, Protocol, RequestHead } from "../protocols/types.ts";
 import type { Json, JsonObject } from "../shared/json.ts";
 import type { Channel } from "./channel.ts";
 import type { CallRules } from "./match/call-rules.ts";
-import type { Clock } from "./volatile/clock.ts";
+import type { VolatileFacts } from "./volatile/volatile-facts.ts";
 
 /** `provider` is a billed call that brings no reply from a model, such as an embedding or a token count. */
 export const CALL_KINDS = ["model", "provider", "other"] as const;
@@ -10,6 +11,8 @@ export type CallKind = (typeof CALL_KINDS)[number];
 
 /** A request as it is stored and compared. Each channel adds its own members. */
 export interface CallRequest {
+  /** Named values that are sent beside the body, and that carry meaning. */
+  readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Json;
 }
 
@@ -31,6 +34,9 @@ export interface Exchange<Request extends CallRequest = CallRequest> extends Tra
   /** In the channel's stored form. */
   readonly reply: JsonObject;
   readonly digest: string;
+  readonly readings?: CallReadings;
+  /** How many later exchanges began before this one was answered. */
+  readonly overlaps?: number;
   /** The exchange that ended just before this one, while this one was under way. */
   readonly after?: number;
   /** For a long-lived stream: `[frame, exchange]` says that the frame came only after that exchange began. */
@@ -41,12 +47,13 @@ export interface Exchange<Request extends CallRequest = CallRequest> extends Tra
 
 /** One trial's recording. Nothing changes it once it is read. */
 export interface Cassette {
+  /** The format that the file has. An older one is compared on what it holds. */
+  readonly format: number;
   readonly case: { id: string; file: string };
   /** The digest of the script that stood in for the model. */
   readonly scripted?: string;
-  readonly clock: Clock;
-  /** What the check replay learned: ids, and for each output the places of the tokens that differed. */
-  readonly volatile: { readonly ids: readonly string[]; readonly places: Readonly<Record<string, number[]>> };
+  readonly clock: RecordedClock;
+  readonly volatile: VolatileFacts;
   readonly exchanges: readonly Exchange[];
   /** The file's text, which tells a fresh id from one that the recording already holds. */
   readonly text: string;
@@ -62,6 +69,9 @@ export interface CallOutcome<Reply = unknown> {
   /** What the model said, for a model call in a known protocol. */
   readonly decoded?: ModelReply;
   readonly timing?: Traffic["timing"];
+  readonly readings?: CallReadings;
+  /** On the scale of `startedAt`: when the reply began to arrive, and when it ended. */
+  readonly answeredAt?: number;
   readonly endedAt?: number;
   /** On the scale of `startedAt`, when each frame of a long-lived stream arrived. */
   readonly frameTimes?: number[];

@@ -3,9 +3,10 @@ import { setTimeout } from "node:timers/promises";
 import { cassetteText } from "../cassette/format/write-cassette.ts";
 import { DivergenceError } from "../cassette/match/explain.ts";
 import type { Cassette } from "../cassette/types.ts";
+import { withLearnedFacts } from "../cassette/volatile/volatile-facts.ts";
 import { withLearnedMasks } from "../cassette/volatile/with-masks.ts";
 import { RetreadError } from "../shared/errors.ts";
-import { compareOutputs } from "./behaviour.ts";
+import { learnFromOutputs } from "./learn-outputs.ts";
 import { Execution } from "./execution.ts";
 import { scriptOf } from "./routing.ts";
 import { type Judge, replayJudges } from "./run-checks.ts";
@@ -53,17 +54,10 @@ export async function checkReplay(first: NewRecording): Promise<{ cassette: Cass
     await replayJudges(execution, run.trajectory, judges);
 
     const { volatile } = execution.recorder;
-    const ids = [...volatile.ids.numbers.keys()];
-    const { places, unstable } = compareOutputs(
-      first,
-      { execution, run },
-      { ...cassette, volatile: { ids, places: {} } },
-    );
-    const learned = {
-      ...cassette,
-      volatile: { ids, places },
-      exchanges: withLearnedMasks(cassette.exchanges, volatile),
-    };
+    const clock = volatile.learned.unpinned ? { ...cassette.clock, unpinned: true as const } : cassette.clock;
+    const fromRequests = { ...cassette, clock, volatile: withLearnedFacts(cassette.volatile, volatile) };
+    const { learned: fromOutputs, unstable } = learnFromOutputs(first, { execution, run }, fromRequests);
+    const learned = { ...fromOutputs, exchanges: withLearnedMasks(cassette.exchanges, volatile) };
     return {
       cassette: { ...learned, text: cassetteText(learned) },
       notes: unstable.length > 0 ? [unstableNote(unstable)] : [],

@@ -3,6 +3,9 @@ import { homedir } from "node:os";
 import { basename } from "node:path";
 import { KnownValues } from "../cassette/volatile/known-values.ts";
 import { Volatile } from "../cassette/volatile/volatile.ts";
+import { PortOrigins } from "../cassette/volatile/ports.ts";
+import { CaseClock } from "../clock/case-clock.ts";
+import { assignedPorts } from "../network/interceptors/listen.ts";
 import { withCaller } from "../network/case-network.ts";
 import { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller, Routing } from "../network/recorder/types.ts";
@@ -28,7 +31,11 @@ export class Execution {
     this.trial = trial;
     this.caller = callerOf(trial);
     this.workspace = new Workspace(trial.template, [...settings.ignore, ...(options.ignore ?? [])]);
-    const known = new KnownValues();
+    const { cassette, billed, other } = routing;
+    const known = new KnownValues(cassette?.volatile.folders);
+    // Replies that were recorded fit only the time at which they were.
+    const clock = new CaseClock(billed.replay || other.replay ? cassette?.clock : undefined);
+    const ports = new PortOrigins(assignedPorts, trial.provided);
     const { path, parent } = this.workspace;
     const values = {
       workspace: path,
@@ -39,7 +46,7 @@ export class Execution {
       home,
     };
     for (const [name, value] of Object.entries(values)) known.add(name, value);
-    const volatile = new Volatile(known, trial.secrets, routing.cassette);
+    const volatile = new Volatile({ known, secrets: trial.secrets, clock, ports }, cassette);
     this.recorder = new Recorder(routing, volatile, this.caller, (error) => this.#controller.abort(error));
     // Some SDKs add a listener for each request, and never remove it.
     setMaxListeners(0, this.signal);

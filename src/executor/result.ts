@@ -6,7 +6,7 @@ import { type FailureClass, messageOf, RetreadError } from "../shared/errors.ts"
 import { shorten } from "../shared/text.ts";
 import type { Step, Usage } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
-import { behaviourOf, stableTextOf } from "./behaviour.ts";
+import { behaviourOf, stableTextsOf } from "./behaviour.ts";
 import type { CheckRun } from "./run-checks.ts";
 import { detailOf } from "./detail.ts";
 import type { Execution } from "./execution.ts";
@@ -46,7 +46,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
   const failureClass = failureClassOf(error);
   const trajectory = run?.trajectory;
   const calls = execution?.recorder.calls ?? [];
-  const stable = execution ? stableTextOf(execution, cassette) : String;
+  const { output = String, prompt = String } = execution ? stableTextsOf(execution, cassette) : {};
   const tokensOf = (some: readonly Call[], source: Call["source"]): number =>
     totalTokens(usageOf(some.filter((call) => call.source === source)));
   const spentEarlier = tokensOf(ended.retried.flat(), "live");
@@ -81,8 +81,8 @@ export function resultOf(ended: EndedTrial): TrialResult {
     notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
     keptWorkspace: ended.keptWorkspace,
     dependencies: [trial.cassettePath, trial.template ?? [], log ?? [], checks?.dependencies ?? []].flat(),
-    behaviour: checks && behaviourOf({ execution: execution!, run: run! }, cassette, stable),
-    observed: observedOf(trial, run, cassette, stable),
+    behaviour: checks && behaviourOf({ execution: execution!, run: run! }, cassette, output),
+    observed: observedOf(trial, run, cassette, prompt),
   };
   return {
     ...secrets.redactAll(result),

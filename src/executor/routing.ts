@@ -13,6 +13,7 @@ export async function routingOf(trial: Trial, cassette: Cassette | undefined): P
   const canContinue = script === cassette?.scripted;
   const missing = `The case "${id}" has no cassette: ${trial.shown(trial.cassettePath)} is missing. Record it once:`;
   return {
+    caseId: id,
     cassette,
     billed: { ...billed, replay: billed.replay && (canContinue || !billed.live) },
     other: { ...other, replay: other.replay && (canContinue || !other.live) },

@@ -1,4 +1,5 @@
 import { withCaller } from "../network/case-network.ts";
+import type { RetreadError } from "../shared/errors.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { linkRun } from "../verify/run-link.ts";
 import type { JudgeBench, Verdict } from "../verify/types.ts";
@@ -16,6 +17,8 @@ export type Judge = (bench: JudgeBench) => unknown;
 export interface CheckRun extends SideTraffic {
   /** What the checks threw, or else what a verification that nobody awaited did. */
   readonly thrown: unknown;
+  /** A call that the harness made while its checks ran. */
+  readonly lateCall: RetreadError | undefined;
   readonly verdicts: Verdict[];
   /** The judges that ran, for the check replay. */
   readonly judges: Judge[];
@@ -27,6 +30,8 @@ export interface CheckRun extends SideTraffic {
 export async function runChecks(execution: Execution, trajectory: Trajectory, checks: TrialChecks): Promise<CheckRun> {
   const [verdicts, judges, dependencies] = [[] as Verdict[], [] as Judge[], [] as string[]];
   const pending: Promise<unknown>[] = [];
+  const { clock } = execution.recorder.volatile;
+  clock.markChecks();
   let unawaited: unknown;
   linkRun(trajectory, {
     caseDir: execution.trial.caseDir,
@@ -44,7 +49,7 @@ export async function runChecks(execution: Execution, trajectory: Trajectory, ch
   const settle = async (): Promise<void> => {
     while (pending.length > 0) await Promise.all(pending.splice(0));
   };
-  const work = (): Promise<unknown> => (async () => checks.run(trajectory))().finally(settle);
+  const work = (): Promise<unknown> => (async () => checks.run(trajectory, clock))().finally(settle);
 
   let thrown: unknown;
   try {
@@ -53,11 +58,19 @@ export async function runChecks(execution: Execution, trajectory: Trajectory, ch
     thrown = asError(error);
   }
   await settle();
-  return { ...trafficOf(execution, "judge"), thrown: thrown ?? unawaited, verdicts, judges, dependencies };
+  return {
+    ...trafficOf(execution, "judge"),
+    thrown: thrown ?? unawaited,
+    lateCall: execution.recorder.lateCall,
+    verdicts,
+    judges,
+    dependencies,
+  };
 }
 
 /** Runs the judges of an earlier execution again, for their traffic alone. Throws when one is refused. */
 export async function replayJudges(execution: Execution, trajectory: Trajectory, judges: Judge[]): Promise<void> {
+  execution.recorder.volatile.clock.markChecks();
   const all = (): Promise<unknown> =>
     Promise.allSettled(judges.map((judge, index) => runJudge(execution, trajectory, judge, index + 1)));
   await execution.within(asJudge(execution), all, "A judge");

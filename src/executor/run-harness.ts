@@ -6,6 +6,7 @@ import type { RunFacts } from "../harness/runtime.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import { readTrajectory } from "../logs/read-trajectory.ts";
 import type { Recorder } from "../network/recorder/recorder.ts";
+import { enterRun } from "../network/recorder/shared-queue.ts";
 import type { Routing, Side } from "../network/recorder/types.ts";
 import { messageOf, RetreadError } from "../shared/errors.ts";
 import { createTrajectory } from "../trajectory/create-trajectory.ts";
@@ -56,10 +57,12 @@ export async function runHarness(execution: Execution): Promise<HarnessRun> {
   if (log || routing.cassette?.text.includes("{{retread:workspace")) workspace.open();
   const tools = new ToolLog();
   const start = performance.now();
+  const leaveRun = enterRun(recorder);
   const { answer, thrown, facts } = await callHarness(execution, options.harness, tools);
   const harnessMs = Math.max(0, performance.now() - start - recorder.live.modelMs - recorder.live.queuedMs);
   if (!thrown) await recorder.awaitLateCalls();
-  recorder.end("agent");
+  leaveRun();
+  recorder.end("agent", thrown !== undefined);
 
   const traffic = trafficOf(execution, "agent");
   const { parts, stepOf } = readCalls(inRepeatableOrder(recorder));

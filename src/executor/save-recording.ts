@@ -35,9 +35,10 @@ export async function saveRecording({ execution, run, checks, stored, wasRetried
   // The agent's part is worth saving even when a judge got no answer: `heal` can add the judge's later.
   const lostJudge = checks && judgeFailureOf(checks, run.routing) !== undefined;
   const calls = recordedCalls(execution).filter((call) => !(lostJudge && call.judge && providerFailureOf(call)));
-  const hasNew = wasRetried || calls.some(({ source }) => source !== "cassette");
+  const hasNew =
+    wasRetried || execution.recorder.playback.isReordered || calls.some(({ source }) => source !== "cassette");
   if (!checks || (run.outage && (stored !== undefined || hasFailed))) {
-    return { notes: hasNew ? [keepAside(trial, cassetteOf(execution, calls))] : [] };
+    return { notes: hasNew ? [keepAside(trial, cassetteOf(execution, calls, run))] : [] };
   }
 
   const isUnchanged = !hasNew && run.unused.length === 0 && (hasFailed || checks.unused.length === 0);
@@ -45,7 +46,7 @@ export async function saveRecording({ execution, run, checks, stored, wasRetried
   // Another file's case of the same id may have been recorded while this one ran.
   if (!stored) loadCassette(trial);
 
-  let saved = { cassette: cassetteOf(execution, calls), notes: [] as string[] };
+  let saved = { cassette: cassetteOf(execution, calls, run), notes: [] as string[] };
   if (trial.options.checkReplay ?? trial.settings.checkReplay) {
     // The recording was paid for, so it is on disk before anything else can go wrong.
     const kept = keepAside(trial, saved.cassette);

@@ -1,4 +1,5 @@
 import type { Divergence } from "../cassette/match/explain.ts";
+import type { CaseClock } from "../clock/case-clock.ts";
 import type { RunFacts } from "../harness/runtime.ts";
 import type { Spending } from "../network/recorder/types.ts";
 import type { Factors } from "../results/attribution/factors.ts";
@@ -30,6 +31,8 @@ export interface TrialSpec {
   command: string;
   /** Tells the user what is happening, such as the start of the check replay. */
   announce?: (message: string) => void;
+  /** The values that the test runner was given for its tests, in which a port may have come. */
+  provided?: object;
   /** Hears of each secret that the trial learns, to keep it out of the console too. */
   onSecret?: (value: string) => void;
 }
@@ -37,7 +40,7 @@ export interface TrialSpec {
 /** A case's checks. They fail the trial by throwing. */
 export interface TrialChecks {
   /** Called only when the harness has run to its end. */
-  run(trajectory: Trajectory): unknown;
+  run(trajectory: Trajectory, clock: CaseClock): unknown;
   /** The checks are the rest of a plain test, which has its own timeout and network. */
   hasOwnTimeout?: true;
 }

@@ -25,7 +25,8 @@ export function trialVerdict({ trial, run, checks, fault }: TrialFacts): unknown
     return new RetreadError("inconclusive", `The case could not be run: ${messageOf(fault)}`, { cause: fault });
   const failure = harnessFailure(trial, run);
   if (failure || !checks) return failure;
-  const rejection = judgeFailureOf(checks, run.routing) ?? checks.thrown ?? unmetCondition(trial, run, checks);
+  const rejection =
+    checks.lateCall ?? judgeFailureOf(checks, run.routing) ?? checks.thrown ?? unmetCondition(trial, run, checks);
   // A failure that an outage may have caused is no score.
   return rejection === undefined ? undefined : (run.outage?.error ?? rejection);
 }

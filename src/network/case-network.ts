@@ -22,13 +22,19 @@ export function currentCaller(recorder: Recorder): Caller | undefined {
 
 export function networkOf(recorder: Recorder, caller: Caller): Network {
   const { billed, connectsAnywhere, allowed } = recorder.routing;
+  const { clock } = recorder.volatile;
   const reachable = connectsAnywhere || caller.inTool ? ANY_HOST : allowed;
   const network: Network = {
     paid: billed.live && !recorder.scriptFor({ kind: "model", judge: caller.judge }),
+    clock,
+    ...(!caller.judge && { recorder, timers: recorder.timers }),
     reachable,
     send: httpSender(recorder, caller),
     mayConnect(host, port) {
-      if (reachable.test(`${host}:${port}`)) return true;
+      if (reachable.test(`${host}:${port}`)) {
+        if (!caller.inTool) clock.noteOtherClock();
+        return true;
+      }
       if (!caller.ignored.test(`${host}:${port}`))
         recorder.refuse(caller, new RetreadError("divergence", unrecordable(host, port)));
       return false;

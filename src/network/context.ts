@@ -4,6 +4,7 @@ import type { Network } from "./types.ts";
 /** `null` marks Retread's own traffic, which the interceptors let through untouched. */
 const storage = new AsyncLocalStorage<Network | null>();
 let outsideCases: Network | null = null;
+let strayRefusals: string[] = [];
 
 /** The network of the code that is running, or `null` when its traffic is not to be intercepted. */
 export function currentNetwork(): Network | null {
@@ -22,6 +23,12 @@ export function withNetwork<T>(network: Network | null, work: () => T): T {
 }
 
 /** Sets the network of code that runs outside every case, such as imports and `beforeAll`. */
-export function setDefaultNetwork(network: Network | null): void {
+export function setDefaultNetwork(network: Network | null, refusals: string[] = []): void {
   outsideCases = network;
+  strayRefusals = refusals;
+}
+
+/** Fails the case file that is running, for a refusal that no running case can take. */
+export function reportStray(message: string): void {
+  strayRefusals.push(message);
 }

@@ -1,5 +1,12 @@
 import { Secrets } from "../secrets/secrets.ts";
-import { setDefaultNetwork } from "./context.ts";
+import { realNow } from "../clock/machine.ts";
+import { forgetOutsideReads, noteOutsideRead } from "../clock/outside-reads.ts";
+import { pinClock } from "../clock/pin-clock.ts";
+import type { ClockSource } from "../clock/types.ts";
+import { watchListening } from "./interceptors/listen.ts";
+import { watchThreads } from "./interceptors/threads.ts";
+import { watchTimers } from "./interceptors/timers.ts";
+import { currentNetwork, setDefaultNetwork } from "./context.ts";
 import { interceptedFetch } from "./interceptors/fetch.ts";
 import { installNodeHttp } from "./interceptors/node-http.ts";
 import { installSocketGuard } from "./interceptors/socket-guard.ts";
@@ -9,19 +16,32 @@ import { supplyPlaceholderKeys } from "./placeholder-keys.ts";
 
 let installed = false;
 
+const MACHINE: ClockSource = { now: realNow };
+const OUTSIDE_CASES: ClockSource = { now: noteOutsideRead };
+
+function currentClock(): ClockSource {
+  const network = currentNetwork();
+  return network ? (network.clock ?? OUTSIDE_CASES) : MACHINE;
+}
+
 /**
- * Puts this process's traffic under Retread's control, for good. Call it before any harness is imported. Gives the list
+ * Puts this process's traffic and clock under Retread's control, for good. Call it before any harness is imported. Gives the list
  * in which the refusals of code outside every test, such as imports and hooks, collect.
  */
 export function installInterceptors(settings: OutsideSettings, secrets: Secrets = new Secrets()): string[] {
   const { network, refusals } = guardOutside(settings, secrets);
-  setDefaultNetwork(network);
+  setDefaultNetwork(network, refusals);
+  forgetOutsideReads();
   if (installed) return refusals;
   installed = true;
   globalThis.fetch = interceptedFetch;
   installNodeHttp();
   installSocketGuard();
   installChildProxy();
+  watchThreads();
+  watchTimers();
+  watchListening();
+  pinClock(currentClock);
   supplyPlaceholderKeys(network.paid);
   return refusals;
 }

@@ -9,11 +9,15 @@ export function listenNow(server: Server): number {
 }
 
 /** Adds variables to the environment of each program that `spawn`, `exec`, `execFile` or `fork` starts from now on. */
-export function addToChildEnvironments(variablesNow: () => Record<string, string> | undefined): void {
+export function addToChildEnvironments(
+  variablesNow: (env: NodeJS.ProcessEnv) => Record<string, string> | undefined,
+): void {
   const prototype = ChildProcess.prototype as ChildProcess & { spawn: (options: { envPairs: string[] }) => unknown };
   const { spawn } = prototype;
   prototype.spawn = function (options) {
-    const variables = variablesNow();
+    const variables = variablesNow(
+      Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s))) as NodeJS.ProcessEnv,
+    );
     if (variables) {
       options.envPairs = [
         ...options.envPairs.filter((pair) => !Object.hasOwn(variables, pair.split("=", 1)[0]!)),

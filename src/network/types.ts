@@ -1,3 +1,7 @@
+import type { CaseClock } from "../clock/case-clock.ts";
+import type { Recorder } from "./recorder/recorder.ts";
+import type { ShortTimers } from "./recorder/short-timers.ts";
+
 export interface WireRequest {
   method: string;
   url: URL;
@@ -7,12 +11,19 @@ export interface WireRequest {
   signal?: AbortSignal | null;
   /** The caller's own connection pool or proxy, for a request that goes live. */
   dispatcher?: RequestInit["dispatcher"];
+  /** The client gave a key, which the gateway has taken out. */
+  hadKey?: boolean;
 }
 
 /** One case's view of the outside world. Every interceptor (fetch, `node:http`, the gateway) sends its traffic here. */
 export interface Network {
   /** Whether model calls may reach a provider, and so need a real key. */
   readonly paid: boolean;
+  /** Missing outside a case, where the machine's own time holds. */
+  clock?: CaseClock;
+  /** Set while the code that runs is a harness's. */
+  readonly recorder?: Recorder;
+  readonly timers?: ShortTimers;
   /**
    * Answers from the case's handlers, its cassette, its script or the real server, as the mode says. Redirects are
    * not followed, and the reply's body is decompressed. A refusal is a 400, and fails the case. Rejects as `fetch`

@@ -14,9 +14,13 @@ const MAYBE_SECRET_NAME = /^(?:(?:ws|user|client)?[_-]?key|token|sig|auth)$/i;
 /** A `code` or a `key` is mostly plain data, but not when it is one long run of letters and digits. */
 const CREDENTIAL_SHAPE = /^(?=[\w+/=-]{20,200}$)(?=.*\d)(?=.*[A-Za-z]).*[A-Za-z\d]{20}/;
 
+export function isCredentialHeader(name: string): boolean {
+  return SECRET_HEADER.test(name);
+}
+
 /**
- * Declares the credentials in a request's headers as secrets. The headers themselves are never stored. `keysOnly`
- * looks just where the providers' SDKs put their key, because listing all headers is a large part of a replayed call.
+ * Declares the credentials in a request's headers as secrets. `keysOnly` looks just where the providers' SDKs put their
+ * key, which is all that matters when nothing is to be recorded.
  */
 export function noteHeaderCredentials(secrets: Secrets, headers: Headers, keysOnly = false): void {
   for (const name of keysOnly ? KEY_HEADERS : [...headers.keys()].filter((key) => SECRET_HEADER.test(key))) {

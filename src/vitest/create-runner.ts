@@ -9,7 +9,7 @@ import { cleanReports } from "./clean-reports.ts";
 import { enterFile, leaveFile } from "./isolation.ts";
 import { caseRegistrar } from "./register-case.ts";
 import { executorOf, refusalError, runTest } from "./run-test.ts";
-import { declareFilteredTags, transformedCode } from "./vitest-internals.ts";
+import { declareFilteredTags, providedValues, transformedCode } from "./vitest-internals.ts";
 import { onceIn, type VitestApi, type Worker } from "./worker.ts";
 
 /**
@@ -38,6 +38,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
         plan,
         update,
         secrets,
+        provided: providedValues(this),
         viteRoot: config.root,
         codeOf: (file) => transformedCode(this, file),
         project: config.name ?? "",

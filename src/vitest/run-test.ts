@@ -28,8 +28,8 @@ const running = new WeakMap<object, RunningTest>();
 
 /** One attempt at a test: its body, then the results of the cases that it ran. Throws what Vitest should show. */
 export async function runTest(test: RunnerTestCase, worker: Worker): Promise<void> {
-  const host = await hostOf(test, worker);
   const outside = guardOutside(worker.plan.settings, worker.secrets);
+  const host = await hostOf(test, worker, outside.network);
   const outcomes: Promise<CaseOutcome>[] = [];
   const thrown: unknown[] = [];
   let end!: (error: unknown) => void;

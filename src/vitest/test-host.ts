@@ -2,12 +2,13 @@ import { relative } from "node:path";
 import type { RunnerTestCase } from "vitest";
 import type { TestHost } from "../cases/types.ts";
 import type { Spending } from "../executor/types.ts";
+import type { Network } from "../network/types.ts";
 import { escapeRegExp, shellWord } from "../shared/text.ts";
 import { harnessSources } from "./harness-sources.ts";
 import { softErrorTaker } from "./vitest-internals.ts";
 import type { Worker } from "./worker.ts";
 
-export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<TestHost> {
+export async function hostOf(test: RunnerTestCase, worker: Worker, network: Network): Promise<TestHost> {
   const { plan, update, once } = worker;
   const file = test.file.filepath;
   return {
@@ -24,6 +25,8 @@ export async function hostOf(test: RunnerTestCase, worker: Worker): Promise<Test
     spending: await once("spending", () => spendingOf(worker)),
     announce: (message) => console.log(message),
     onSecret: (value) => worker.secrets.add(value),
+    provided: worker.provided,
+    useClock: (clock) => void (network.clock = clock),
     sourcesOf: (harness) => harnessSources(harness, file, worker),
     takeSoftErrors: softErrorTaker(test),
   };

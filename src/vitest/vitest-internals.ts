@@ -78,6 +78,13 @@ export function transformedCode(runner: TestRunner, file: string): string {
   return meta && "code" in meta ? meta.code : "";
 }
 
+/** What the project provides to its tests, without Retread's own values. `inject` gives only a value whose key is known. */
+export function providedValues(runner: TestRunner): object {
+  return Object.fromEntries(
+    Object.entries(workerStateOf(runner).providedContext).filter(([key]) => !key.startsWith("retread")),
+  );
+}
+
 /** The files that transformed code imports, by their URLs in Vite. */
 export function importsIn(code: string): { url: string; isDynamic: boolean }[] {
   return Array.from(code.matchAll(IMPORT), ([, hoisted, dynamic, url]) => ({

@@ -5,7 +5,7 @@ import type { Secrets } from "../secrets/secrets.ts";
 export type VitestApi = typeof Vitest;
 
 /** What the tests of one run share in one worker. */
-export interface Worker extends Pick<TestHost, "update" | "once"> {
+export interface Worker extends Pick<TestHost, "update" | "once" | "provided"> {
   vitest: VitestApi;
   /** The folder that Vite's URLs start from. */
   viteRoot: string;

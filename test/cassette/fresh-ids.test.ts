@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
-import { Comparison, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Comparison } from "../../src/cassette/volatile/comparison.ts";
+import { withLearnedFacts } from "../../src/cassette/volatile/volatile-facts.ts";
 import { Secrets } from "../../src/secrets/secrets.ts";
 import { digest } from "../../src/shared/digest.ts";
 
@@ -22,13 +24,18 @@ test.for(Object.keys(shapes))("nearly every id is learned from two runs, and the
     const [recorded, checked, replayed] = ["a", "b", "c"].map(
       (run) => `Made ${shapes[shape](`${seed} ${index} ${run}`)} just now`,
     );
-    const learner = new Volatile(new KnownValues(), secrets);
+    const learner = new Volatile({ known: new KnownValues(), secrets });
     const comparison = new Comparison([], "all");
     if (learner.compare(recorded, checked, comparison)) return "not learned";
     learner.accept(comparison);
     const stored = learner.masked(recorded, "");
-    const cassette = { text: stored, volatile: { ids: [...learner.ids.numbers.keys()] } };
-    return new Volatile(new KnownValues(), secrets, cassette).compare(stored, replayed, new Comparison([]))
+    const cassette = {
+      text: stored,
+      exchanges: [],
+      clock: { timeZone: "UTC" },
+      volatile: withLearnedFacts({}, learner),
+    };
+    return new Volatile({ known: new KnownValues(), secrets }, cassette).compare(stored, replayed, new Comparison([]))
       ? `${recorded} / ${replayed}`
       : "matched";
   });

@@ -10,7 +10,8 @@ import { cassettePath } from "../../src/cassette/path.ts";
 import { rewriteReply } from "../../src/network/channels/http/rewrite-reply.ts";
 import { KnownValues } from "../../src/cassette/volatile/known-values.ts";
 import { withoutTimings } from "../../src/cassette/volatile/timing-lines.ts";
-import { Comparison, Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Volatile } from "../../src/cassette/volatile/volatile.ts";
+import { Comparison } from "../../src/cassette/volatile/comparison.ts";
 import { fieldDropper } from "../../src/cassette/match/drop-fields.ts";
 import { NO_RULES } from "../../src/cassette/match/call-rules.ts";
 import { httpChannel } from "../../src/network/channels/http/index.ts";
@@ -117,7 +118,7 @@ test("with nothing volatile, requests match exactly when they are the same JSON"
   fc.assert(
     fc.property(item, item, fc.boolean(), (recorded, other, same) => {
       const sent = same ? JSON.parse(canonicalJson(recorded)) : other;
-      const difference = new Comparer(new Volatile(new KnownValues(), new Secrets())).difference(
+      const difference = new Comparer(new Volatile({ known: new KnownValues(), secrets: new Secrets() })).difference(
         request(recorded),
         request(sent),
         new Comparison([]),

@@ -64,6 +64,16 @@ test("TestRunner#workerState.rpc carries every text of a test", async () => {
   expect(notes, "rpc.onCollected").toEqual(["filtered:onCollected"]);
 });
 
+test("workerState.providedContext holds every provided value", () =>
+  expectNotes(
+    {
+      runner: "runTask() { note(internals.providedValues(this)); }",
+      tests: 'test("a", () => {});',
+      options: "provide: { port: 1, retreadPlan: 2 }",
+    },
+    [{ port: 1 }],
+  ));
+
 test("workerState.evaluatedModules holds code whose imports are __vite_ssr_import__ calls", () =>
   expectNotes(
     {

@@ -127,9 +127,13 @@ test("a stream reaches the harness as it arrives, and an abort ends one that nev
   expect(await replayedAnswer(respond, agent)).toBe("data: first\n\nAbortError");
 });
 
-test("for await gets each frame, can stop early, and ends at an abort", async () => {
-  const respond = (_request, response) =>
-    response.writeHead(200, { "content-type": "text/event-stream" }).end("data: é\n\ndata: 2\n\ndata: 3\n\n");
+test("for await gets each chunk, can stop early, and ends at an abort", async () => {
+  const respond = async (_request, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const data of ["é", "2", "3"])
+      await new Promise((done) => response.write(`data: ${data}\n\n`, () => setTimeout(done, 100)));
+    response.end();
+  };
   const server = await startServer(respond);
   const read = (onFrame) => async () => {
     const controller = new AbortController();

@@ -25,9 +25,12 @@ test("any sequence of uses gives what the platform's Response gives", async () =
       fc.constantFrom('{"a":"é"}', "\uFEFF1", "", "x"),
       fc.array(fc.constantFrom(...Object.keys(uses)), { maxLength: 4 }),
       async (text, names) => {
-        expect(await outcomes(new TextResponse(text, init), names)).toEqual(
-          await outcomes(new Response(Buffer.from(text), init), names),
-        );
+        expect(
+          await outcomes(
+            new TextResponse(text, init, { stream: () => new Response(Buffer.from(text)).body, onEnd() {} }),
+            names,
+          ),
+        ).toEqual(await outcomes(new Response(Buffer.from(text), init), names));
       },
     ),
     { seed: 1, numRuns: 300 },

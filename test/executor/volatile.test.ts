@@ -126,11 +126,11 @@ test("a log's id may be renamed only to one that is fresh in every run", async (
   );
 });
 
-test("times are masked where they were seen to change, and nowhere else", async () => {
+test("durations are masked where they were seen to change, and nowhere else", async () => {
   let runs = 0;
   const agent = (seats) => () =>
     toolLoop({
-      make: () => JSON.stringify({ tookMs: ++runs * 7, note: `ran ${runs}.5s`, expires: `2031-01-0${runs}`, seats }),
+      make: () => JSON.stringify({ tookMs: ++runs * 7, note: `ran ${runs}.5s`, seats }),
     });
   const { roundTrip, run } = createCase({ script: [calls("make"), "Done."] });
   await roundTrip(agent(3));
@@ -166,7 +166,7 @@ test("a declared pattern masks its text, and renames an id in it, with no check 
   expect(runs).toBe(2);
 });
 
-describe("the run's own clock", () => {
+describe("a clock that the user has faked", () => {
   const forms = (now = new Date()) =>
     [
       now.toISOString(),

@@ -1,19 +1,25 @@
-// An ordinary agent with no Retread code. The mutation test edits copies of this file as text.
+// An ordinary agent. The mutation test edits copies of this file as text.
 import { randomBytes, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI from "openai";
 
 const CUSTOMER = "7d444840-9dc0-4e1c-b245-5ffdce74fad2";
+const HOUR = 3_600_000;
+const text = { type: "string" };
 const iso = () => new Date().toISOString();
 const cursor = () => `Q+/Z${randomBytes(21).toString("base64").replaceAll("/", "+")}`;
 const define = (name, description) => ({
   type: "function",
-  function: { name, description, parameters: { type: "object", required: [] } },
+  function: {
+    name,
+    description,
+    parameters: { type: "object", properties: { reasoning: text, answer: text }, required: [] },
+  },
 });
 
-export async function run({ prompt, workspace, signal }) {
-  const client = new OpenAI({ maxRetries: 0 });
+export async function run({ prompt, workspace, signal, tool }) {
+  const client = new OpenAI({ maxRetries: 0, defaultHeaders: { "anthropic-beta": "context-1m-2025-08-07" } });
   const ask = (body) => client.chat.completions.create(body, { signal });
   const opened = [];
 
@@ -24,7 +30,37 @@ export async function run({ prompt, workspace, signal }) {
     return reply.choices[0].message.content;
   }
 
+  async function send(method, path) {
+    const headers = {
+      authorization: "Bearer made-up-0123456789",
+      "content-type": "application/json",
+      "x-tenant": "north",
+      "stripe-account": "acct_1Hq73JdK1sP09xWv",
+    };
+    return (await fetch(process.env.WORLD_URL + path, { method, headers })).text();
+  }
+
   const tools = {
+    invoice: () => ({
+      key: randomBytes(5).toString("hex"),
+      expires: new Date(Date.now() + HOUR).toISOString(),
+      due: new Date(Date.now() + 30 * 24 * HOUR).toISOString().slice(0, 10),
+      database: "localhost:54321",
+    }),
+    async clean_up() {
+      const [list, backUp, wipe] = [
+        ["GET", "/db"],
+        ["POST", "/backup"],
+        ["DELETE", "/db"],
+      ];
+      for (const step of [list, backUp, wipe]) await send(...step);
+      return "Clean";
+    },
+    async settle() {
+      const [approve, pay] = ["approve", "pay"].map((name) => tool(name, () => true, { replay: true }));
+      for (const step of [approve, pay]) await step();
+      return "Paid";
+    },
     find_booking: () => ({ customer: CUSTOMER, departs: "2031-05-20T09:30:00Z", seats: 2, layover: "45ms" }),
     find_return: () => ({ returns: "2030-03-14", fare: 129.5, source: "localhost:27017", hold: "duration_ms: 900" }),
     open_ticket() {

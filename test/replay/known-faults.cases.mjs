@@ -121,7 +121,7 @@ define("swallowed-miss", async () => {
   return say([user("Hello")], {}, patient).catch(() => "Sorry.");
 });
 define("new-header", () =>
-  say([user("Hello")], {}, new OpenAI({ defaultHeaders: { "x-version": CHANGED ? "2" : "1" } })),
+  say([user("Hello")], {}, new OpenAI({ defaultHeaders: { "x-client-version": CHANGED ? "2" : "1" } })),
 );
 
 define("explained", () =>

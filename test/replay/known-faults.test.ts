@@ -118,7 +118,7 @@ describe("matching", { timeout: 300_000 }, () => {
 
   test("independent calls match in any order", () => passes("call-order"));
 
-  test("a miss fails the case though the agent hides it, and a new header is no miss", async () => {
+  test("a miss fails the case though the agent hides it, and a client's new version is no miss", async () => {
     expect(await diverges("swallowed-miss")).toContain("Something new");
     await passes("new-header");
   });

@@ -19,7 +19,7 @@ const CHANGES = {
   "user prompt extended": ["content: prompt", 'content: prompt + " Be quick."', "Be quick"],
   "tool removed": ["Object.keys(tools).map", "Object.keys(tools).slice(0, -1).map", "tools"],
   "tool added": ["Object.keys(tools).map", '[...Object.keys(tools), "refund"].map', "refund"],
-  "tools reordered": ["Object.keys(tools).map", "Object.keys(tools).sort().map", "tools[0]"],
+  "tools reordered": ["Object.keys(tools).map", "Object.keys(tools).reverse().map", "tools[0]"],
   "tool description changed": ["`Runs ${name}.`", "`Calls ${name}.`", "description"],
   "schema changed": ["required: []", 'required: ["reason"]', "required"],
   "temperature changed": ["temperature: 0", "temperature: 0.7", "temperature"],
@@ -78,8 +78,34 @@ const CHANGES = {
   "sub-agent answers swapped": ["return [bags, visas]", "return [visas, bags]", "visas"],
   "HTTP query changed": ["city=OSL", "city=BGO", "BGO"],
   "HTTP body changed": ["days: 1", "days: 7", "days"],
-  "HTTP method changed": ['method: "POST"', 'method: "PUT"', "PUT"],
-  "HTTP call replaced by its answer": [/await fetch\(.*\);/, 'new Response("Rain");', "weather"],
+  "HTTP method changed": ['method: "POST", body', 'method: "PUT", body', "PUT"],
+  "expiry in 1970": ["new Date(Date.now() + HOUR)", "new Date(0)", "1970"],
+  "expiry a minute early": ["Date.now() + HOUR", "Date.now() + HOUR - 60_000", "expires"],
+  "due date 60 days off": ["+ 30 * 24 * HOUR", "- 30 * 24 * HOUR", "invoice"],
+  "today became tomorrow": [
+    "iso().slice(0, 10)",
+    "new Date(Date.now() + 24 * HOUR).toISOString().slice(0, 10)",
+    "Today",
+  ],
+  "short id became undefined": ['randomBytes(5).toString("hex")', "undefined", "undefined"],
+  "short id became a word": ['randomBytes(5).toString("hex")', '"guestuser"', "guestuser"],
+  "fixed port that looks assigned changed": ["localhost:54321", "localhost:54322", "54322"],
+  "schema's properties reordered": ["{ reasoning: text, answer: text }", "{ answer: text, reasoning: text }", "order"],
+  "beta header dropped": [/"anthropic-beta": "[^"]*"/, "", "anthropic-beta"],
+  "provider's key dropped": ['"anthropic-beta"', 'authorization: null, "anthropic-beta"', "authorization"],
+  "Authorization dropped": [/authorization: "Bearer [^"]*",/, "", "authorization"],
+  "Authorization in another scheme": ['"Bearer ', '"Basic ', "Basic"],
+  "tenant header changed": ['"x-tenant": "north"', '"x-tenant": "south"', "south"],
+  "opaque account header changed": ["acct_1Hq73JdK1sP09xWv", "acct_1Hq73JdK1sP09xWw", "stripe-account"],
+  "content type dropped": ['"content-type": "application/json",', "", "content-type"],
+  "delete before backup": ["of [list, backUp, wipe]", "of [list, wipe, backUp]", "came before POST"],
+  "read after the delete": ["of [list, backUp, wipe]", "of [backUp, wipe, list]", "came before GET"],
+  "paying before approval": ["of [approve, pay]", "of [pay, approve]", "tool pay came before"],
+  "call sent just after the harness returned": [
+    ...beforeAnswer('setTimeout(() => send("DELETE", "/orders/7").catch(() => {}), 30)'),
+    "/orders/7",
+  ],
+  "HTTP call replaced by its answer": [/await fetch\(.*query\);/, 'new Response("Rain");', "weather"],
 };
 
 /** Every run also has a new workspace, new UUIDs that the model repeats, new hex and base64 ids, and new timestamps. */
@@ -94,9 +120,10 @@ const HARMLESS = {
   ],
   "sub-agent order": ['research("bags", 0), research("visas", 60)', 'research("bags", 60), research("visas", 0)'],
   "a test runner's timings": ["41.52", "1207.9"],
-  "another header": ["maxRetries: 0", 'maxRetries: 0, defaultHeaders: { "x-trace": randomUUID() }'],
+  "another header": ["defaultHeaders: {", 'defaultHeaders: { "x-trace": randomUUID(), "x-sdk-version": "9",'],
   "another key": ["maxRetries: 0", 'maxRetries: 0, apiKey: "another-dummy-key"'],
   "another origin": ["maxRetries: 0", 'maxRetries: 0, baseURL: process.env.WORLD_URL + "/v1"'],
+  "a log line that reads the time": ["const content =", "void Date.now(); const content ="],
   "a slower tool": ["const content =", "await sleep(25); const content ="],
   "a refactoring": [/opened/g, "tickets"],
 };
@@ -110,7 +137,7 @@ function model({ model: name, system, turns }) {
   return [
     use(["find_booking"], ["find_return"], ["open_ticket"], ["open_ticket"]),
     use(["close_ticket", { ticket: first }], ["write_note", note]),
-    use(["run_tests"], ["trace"], ["weather"], ["delegate"]),
+    use(["run_tests"], ["trace"], ["weather"], ["delegate"], ["invoice"], ["clean_up"], ["settle"]),
     `Ticket ${second} is still open.`,
   ][turns.filter((turn) => turn.role === "assistant").length];
 }

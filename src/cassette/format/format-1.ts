@@ -1,23 +1,60 @@
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
 
+interface Timing {
+  start: number;
+  end: number;
+}
+
 /** A format 1 file in the current format. What is malformed is left for the schema to name. */
 export function fromFormat1(file: JsonObject): JsonObject {
-  return Array.isArray(file.exchanges) ? { ...file, exchanges: file.exchanges.map(exchangeFromFormat1) } : file;
+  const { exchanges, clock } = file;
+  if (!Array.isArray(exchanges) || !isObject(clock)) return file;
+  const timings = exchanges.map(timingOf);
+  // Its clock starts with the process and holds no readings, so the run is taken to have ended when it was saved.
+  const origin =
+    Date.parse(clock.end as string) - timings.reduce((last, timing) => Math.max(last, timing?.end ?? 0), 0);
+  return {
+    ...file,
+    clock: { ...clock, origin: new Date(origin || 0).toISOString(), unpinned: true },
+    exchanges: exchanges.map((exchange, index) => exchangeFromFormat1(exchange, index, timings)),
+  };
 }
 
 /** Format 1 had no channels: it wrote a replayed tool as an HTTP call, and kept a stream's gates in its reply. */
-function exchangeFromFormat1(exchange: Json): Json {
+function exchangeFromFormat1(exchange: Json, index: number, timings: (Timing | undefined)[]): Json {
   if (!isObject(exchange)) return exchange;
-  const { call, request, reply } = exchange;
-  if (!isObject(call) || !isObject(request) || !isObject(reply)) return exchange;
-  if (call.kind === "tool") {
+  const { call: old, request, reply } = exchange;
+  if (!isObject(old) || !isObject(request) || !isObject(reply)) return exchange;
+  const timing = timings[index];
+  const call = {
+    ...old,
+    overlaps: overlapsOf(index, timings),
+    ...(timing && { clock: [`${timing.start}x0`, `${timing.end}x0`] }),
+  };
+  if (old.kind !== "tool") {
     return {
       ...exchange,
-      call: { ...call, channel: "tool", kind: undefined },
-      request: { name: request.url, body: request.body },
-      reply: reply.json ?? (typeof reply.text === "string" ? (JSON.parse(reply.text) as Json) : { unfinished: true }),
+      call: { ...call, channel: "http", kind: old.kind === "http" ? undefined : old.kind, gates: reply.gates },
     };
   }
-  const kind = call.kind === "http" ? undefined : call.kind;
-  return { ...exchange, call: { ...call, channel: "http", kind, gates: reply.gates } };
+  return {
+    ...exchange,
+    call: { ...call, channel: "tool", kind: undefined },
+    request: { name: request.url, body: request.body },
+    reply: reply.json ?? (JSON.parse(reply.text as string) as Json),
+  };
+}
+
+function timingOf(exchange: Json): Timing | undefined {
+  const { startMs, durationMs } = isObject(exchange) && isObject(exchange.call) ? exchange.call : {};
+  return typeof startMs === "number" && typeof durationMs === "number"
+    ? { start: startMs, end: startMs + durationMs }
+    : undefined;
+}
+
+/** Only timings show that a call had ended before another began. A call with none is taken to overlap all later ones. */
+function overlapsOf(index: number, timings: (Timing | undefined)[]): number | undefined {
+  let next = index + 1;
+  while (next < timings.length && !((timings[next]?.start ?? NaN) > (timings[index]?.end ?? NaN))) next++;
+  return next - index - 1 || undefined;
 }

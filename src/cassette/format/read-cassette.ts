@@ -7,11 +7,12 @@ import { jsonFault, readText } from "../../shared/files.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
 import type { Channel } from "../channel.ts";
 import { CASSETTE_BYTES } from "../limits.ts";
-import type { Cassette, Exchange } from "../types.ts";
+import type { CallRequest, Cassette, Exchange } from "../types.ts";
 import { fromFormat1 } from "./format-1.ts";
 import { replyDigest } from "./reply-digest.ts";
 import { applyDelta, historyKeyOf } from "./request-delta.ts";
 import { storedCassette, type StoredExchange } from "./schema.ts";
+import { loadClock, loadReadings } from "./stored-clock.ts";
 import { FORMAT_VERSION } from "./write-cassette.ts";
 
 /** What reading a cassette takes beside its content. */
@@ -66,11 +67,15 @@ function parseFile(text: string, source: CassetteSource): unknown {
 }
 
 function expand(file: JsonObject, text: string, source: CassetteSource): Cassette {
-  const stored = checked(storedCassette, file.retread === 1 ? fromFormat1(file) : file, []);
-  const { scripted, volatile = { ids: [], places: {} } } = stored;
+  const format = file.retread as number;
+  const stored = checked(storedCassette, format === 1 ? fromFormat1(file) : file, []);
+  const { scripted } = stored;
+  const volatile =
+    format === 1 ? { ...stored.volatile, ports: undefined, folders: undefined, moments: undefined } : stored.volatile;
+  const clock = loadClock(stored.clock);
   const exchanges: Exchange[] = [];
   for (const [index, each] of stored.exchanges.entries()) {
-    const exchange = exchangeOf(each, exchanges, source.channels);
+    const exchange = exchangeOf(each, exchanges, source.channels, clock.origin);
     // The digest is of the reply as it was written, in whichever format.
     const written = (file.exchanges as JsonObject[])[index]!.reply;
     if (replyDigest(exchange, index, written, scripted !== undefined) !== exchange.digest) {
@@ -81,14 +86,18 @@ function expand(file: JsonObject, text: string, source: CassetteSource): Cassett
     }
     exchanges.push(exchange);
   }
-  const clock = { ...stored.clock, start: Date.parse(stored.clock.start), end: Date.parse(stored.clock.end) };
-  return { case: stored.case, scripted, clock, volatile, exchanges, text };
+  return { format, case: stored.case, scripted, clock, volatile, exchanges, text };
 }
 
-function exchangeOf(stored: StoredExchange, earlier: Exchange[], channels: readonly Channel[]): Exchange {
+function exchangeOf(
+  stored: StoredExchange,
+  earlier: Exchange[],
+  channels: readonly Channel[],
+  origin: number,
+): Exchange {
   const index = earlier.length;
   const { call, reply, digest } = stored;
-  const { kind = "other", agent, judge, unfinished, after, gates, startMs, durationMs } = call;
+  const { kind = "other", agent, judge, unfinished, overlaps, after, gates, startMs, durationMs } = call;
   if (call.number !== index) throw new Error(`exchange ${index} is missing or out of order`);
   const channel = channels.find(({ name }) => name === call.channel);
   if (!channel) throw new Error(`exchange ${index} has the unknown channel "${call.channel}"`);
@@ -97,9 +106,28 @@ function exchangeOf(stored: StoredExchange, earlier: Exchange[], channels: reado
 
   const fields = checked(channel.schema.request, stored.request, ["exchanges", index, "request"]) as JsonObject;
   checked(channel.schema.reply, reply, ["exchanges", index, "reply"]);
-  const request = { ...fields, body: bodyOf(stored, earlier, historyKeyOf({ protocol })) };
+  const [start, end] = call.clock ?? [];
+  const readings = call.clock && { start: loadReadings(start, origin), end: loadReadings(end, origin) };
+  const headers = (fields.headers as CallRequest["headers"]) ?? earlier[stored.request.extends ?? -1]?.request.headers;
+  const request = { ...fields, headers, body: bodyOf(stored, earlier, historyKeyOf({ protocol })) };
   const timing = startMs === undefined || durationMs === undefined ? undefined : { startMs, durationMs };
-  return { index, channel, kind, protocol, request, agent, judge, timing, reply, digest, after, gates, unfinished };
+  return {
+    index,
+    channel,
+    kind,
+    protocol,
+    request,
+    agent,
+    judge,
+    timing,
+    reply,
+    digest,
+    readings,
+    overlaps,
+    after,
+    gates,
+    unfinished,
+  };
 }
 
 function bodyOf({ request }: StoredExchange, earlier: Exchange[], historyKey: string): JsonObject["body"] {

@@ -2,8 +2,9 @@ import * as z from "zod/mini";
 import type { JsonObject } from "../../shared/json.ts";
 import { CALL_KINDS } from "../types.ts";
 import type { RequestDelta } from "./request-delta.ts";
+import { storedClock, storedReadings } from "./stored-clock.ts";
+import { volatileFacts } from "../volatile/volatile-facts.ts";
 
-const moment = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text)), "must be a date and time"));
 const flag = z.optional(z.literal(true));
 const object = <T>(): z.ZodMiniCustom<T> =>
   z.custom<T>((value) => typeof value === "object" && value !== null, "must be an object");
@@ -17,6 +18,8 @@ const storedExchange = z.object({
     agent: z.optional(z.string()),
     judge: flag,
     unfinished: flag,
+    overlaps: z.optional(z.int()),
+    clock: z.optional(z.array(storedReadings)),
     after: z.optional(z.int()),
     gates: z.optional(z.array(z.tuple([z.int(), z.int()]))),
     startMs: z.optional(z.number()),
@@ -32,8 +35,8 @@ const storedExchange = z.object({
 export const storedCassette = z.object({
   case: z.object({ id: z.string(), file: z.string() }),
   scripted: z.optional(z.string()),
-  clock: z.object({ start: moment, end: moment, utcOffset: z.number(), timeZone: z.string() }),
-  volatile: z.optional(z.object({ ids: z.array(z.string()), places: z.record(z.string(), z.array(z.int())) })),
+  clock: storedClock,
+  volatile: z.prefault(volatileFacts, {}),
   exchanges: z.array(storedExchange),
 });
 

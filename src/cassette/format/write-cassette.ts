@@ -1,22 +1,32 @@
+import { isDeepStrictEqual } from "node:util";
 import { isObject } from "../../shared/json.ts";
-import { type Cassette, isBilled } from "../types.ts";
+import { type Cassette, type Exchange, isBilled } from "../types.ts";
 import { createDeltaWriter } from "./request-delta.ts";
+import { storeClock, storeReadings } from "./stored-clock.ts";
 
 export const FORMAT_VERSION = 2;
 /** A value that is longer than this on one line is spread over several, down to single messages, tools and frames. */
 const LINE_LENGTH = 160;
 
 /** A cassette's text, laid out so that a changed message is a changed line. */
-export function cassetteText({ case: owner, scripted, clock, volatile, exchanges }: Omit<Cassette, "text">): string {
+export function cassetteText({
+  case: owner,
+  scripted,
+  clock,
+  volatile,
+  exchanges,
+}: Omit<Cassette, "format" | "text">): string {
   const deltaOf = createDeltaWriter();
+  const facts = Object.entries(volatile).filter(([, fact]) => fact === null || Object.keys(fact).length > 0);
   const file = {
     retread: FORMAT_VERSION,
     case: owner,
     scripted,
-    clock: { ...clock, start: new Date(clock.start).toISOString(), end: new Date(clock.end).toISOString() },
-    volatile: volatile.ids.length + Object.keys(volatile.places).length > 0 ? volatile : undefined,
+    clock: storeClock(clock),
+    volatile: facts.length > 0 ? Object.fromEntries(facts) : undefined,
     exchanges: exchanges.map((exchange) => {
-      const { index, channel, kind, protocol, agent, judge, unfinished, after, gates, timing } = exchange;
+      const { index, channel, kind, protocol, agent, judge, unfinished, overlaps, after, gates, timing, readings } =
+        exchange;
       const { request, reply, digest } = exchange;
       const delta = deltaOf(exchange);
       return {
@@ -28,17 +38,30 @@ export function cassetteText({ case: owner, scripted, clock, volatile, exchanges
           agent,
           judge,
           unfinished,
+          overlaps,
           after,
           gates,
           ...timing,
+          clock:
+            readings &&
+            [readings.start ?? [], ...(readings.end ? [readings.end] : [])].map((each) =>
+              storeReadings(each, clock.origin),
+            ),
         },
-        request: delta ? { ...request, body: undefined, ...delta } : request,
+        request: delta
+          ? { ...request, headers: headersBeyond(exchanges[delta.extends]!, exchange), body: undefined, ...delta }
+          : request,
         reply,
         digest,
       };
     }),
   };
   return `${layOut(file, "", false)}\n`;
+}
+
+/** A request has the headers of the one that it extends, unless it states its own. */
+function headersBeyond(base: Exchange, { request: { headers = {} } }: Exchange): object | undefined {
+  return isDeepStrictEqual(headers, base.request.headers ?? {}) ? undefined : headers;
 }
 
 function layOut(value: unknown, indent: string, isItem: boolean): string {

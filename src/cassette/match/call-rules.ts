@@ -7,7 +7,8 @@ import { fieldDropper } from "./drop-fields.ts";
 /** The `MatchRules` that hold for one caller, ready to apply. */
 export interface CallRules {
   readonly declared: Declared[];
-  /** The names of reply headers to store, in lower case. */
+  /** The names of request headers to leave out, and of reply headers to store, in lower case. */
+  readonly dropHeaders: string[];
   readonly keepHeaders: string[];
   /** A body without its dropped fields. */
   readonly drop: (body: Json | undefined) => Json | undefined;
@@ -20,6 +21,7 @@ export function callRules(sources: (MatchRules | undefined)[]): CallRules {
   const optional = sources.flatMap((rules) => rules?.optionalCalls ?? []);
   return {
     declared: sources.flatMap((rules) => rules?.volatile ?? []).map(declare),
+    dropHeaders: sources.flatMap((rules) => rules?.dropHeaders ?? []).map((name) => name.toLowerCase()),
     keepHeaders: sources.flatMap((rules) => rules?.keepHeaders ?? []).map((name) => name.toLowerCase()),
     drop: fieldDropper(sources.flatMap((rules) => rules?.dropFields ?? [])),
     isOptional({ channel, request }) {

@@ -1,8 +1,10 @@
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
 import { historyOf } from "../format/request-delta.ts";
 import type { Call, Traffic } from "../types.ts";
+import { headerDifference } from "./compare-headers.ts";
 import { unmask } from "../volatile/spans.ts";
-import type { Comparison, Volatile } from "../volatile/volatile.ts";
+import type { Volatile } from "../volatile/volatile.ts";
+import type { Comparison } from "../volatile/comparison.ts";
 
 /** The first place where two requests differ. A side that lacks the field has no text. */
 export interface Difference {
@@ -18,11 +20,13 @@ export interface Difference {
 /** History items and top-level members are the values that requests share, so matches are remembered to this depth. */
 const SHARED_DEPTH = 2;
 
-/** Compares recorded requests with this run's: the channel's fields and the whole body, with keys in any order. */
+/** Compares recorded requests with this run's: the channel's fields, the whole body and the headers. */
 export class Comparer {
   readonly #volatile: Volatile;
   /** For a value of this run, the recorded value that it is known to match. */
   readonly #matches = new Map<object, object>();
+
+  #isForModel = false;
 
   constructor(volatile: Volatile) {
     this.#volatile = volatile;
@@ -30,6 +34,7 @@ export class Comparer {
 
   difference(recorded: Traffic, call: Call, comparison: Comparison): Difference | undefined {
     const { channel, rules } = call;
+    this.#isForModel = call.kind === "model";
     const fields = this.#members(
       channel.comparedFields(recorded),
       channel.comparedFields(call),
@@ -38,7 +43,8 @@ export class Comparer {
     );
     if (fields) return { ...fields, isOutsideBody: true };
     const difference = this.#value(rules.drop(recorded.request.body), call.request.body, "body", comparison, 0);
-    return difference && { ...difference, path: difference.path.length > 0 ? difference.path : ["body"] };
+    if (difference) return { ...difference, path: difference.path.length > 0 ? difference.path : ["body"] };
+    return headerDifference(recorded, call, this.#volatile, comparison);
   }
 
   /** For requests that differ: still pairs the fresh ids in the history items that they end with, for the reply's sake. */
@@ -63,6 +69,7 @@ export class Comparer {
       else if (isObject(recorded) && isObject(current))
         difference = this.#members(recorded, current, comparison, depth + 1);
       else difference = this.#whole(recorded, current);
+      if (key === "properties" && this.#isForModel) difference ??= orderDifference(recorded, current);
       if (!difference && depth > 0 && depth <= SHARED_DEPTH)
         comparison.onAccept.push(() => this.#matches.set(current, recorded));
       return difference;
@@ -115,4 +122,10 @@ export class Comparer {
     const stored = recorded === undefined ? undefined : unmask(this.#volatile.known.expand(JSON.stringify(recorded)));
     return { path: [], recorded: stored, current: JSON.stringify(current) };
   }
+}
+
+/** A model writes a schema's properties in their order, so there the order of keys has a meaning. */
+function orderDifference(recorded: object, current: object): Difference | undefined {
+  const [then, now] = [recorded, current].map((schema) => `in the order ${Object.keys(schema).join(", ")}`);
+  return then === now ? undefined : { path: [], recorded: then, current: now };
 }

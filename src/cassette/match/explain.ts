@@ -86,6 +86,13 @@ export function unrecorded(call: Call, step: number, exchanges: number): Diverge
   return new DivergenceError(`${where(call, step)}: ${nameOf(call)} was not recorded.${hint}`);
 }
 
+export function outOfOrder(early: Exchange, skipped: Exchange, step: number): DivergenceError {
+  return new DivergenceError(
+    `${where(early, step)}: ${nameOf(early)} came before ${nameOf(skipped)}, which never followed.\n` +
+      "In the recording it was made only after that call had been answered.",
+  );
+}
+
 export function unused(exchanges: Exchange[], step: number): DivergenceError {
   const [first] = exchanges as [Exchange];
   const listed = exchanges.slice(0, 3).map((exchange) => `  ${nameOf(exchange)}`);

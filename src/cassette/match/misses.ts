@@ -2,9 +2,10 @@ import { asCall } from "../as-call.ts";
 import { modelOf } from "../channel.ts";
 import { Conversations } from "../steps/conversations.ts";
 import type { Call, Exchange, Traffic } from "../types.ts";
-import { Comparison, type Volatile } from "../volatile/volatile.ts";
+import { type Volatile } from "../volatile/volatile.ts";
+import { Comparison } from "../volatile/comparison.ts";
 import type { Difference } from "./compare.ts";
-import { changedRequest, type DivergenceError, otherModel, unrecorded, unused } from "./explain.ts";
+import { changedRequest, type DivergenceError, otherModel, outOfOrder, unrecorded, unused } from "./explain.ts";
 import { NearestFinder } from "./nearest.ts";
 import type { Player } from "./player.ts";
 
@@ -47,6 +48,10 @@ export class Misses {
     const comparison = new Comparison(call.rules.declared);
     this.#player.comparer.pairIds(nearest, call, comparison);
     return this.#player.take(nearest, comparison);
+  }
+
+  explainOrder(early: Exchange, skipped: Exchange): DivergenceError {
+    return outOfOrder(early, skipped, this.#nearest.stepOf.get(skipped)!);
   }
 
   explainUnused(exchanges: Exchange[]): DivergenceError {

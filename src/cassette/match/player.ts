@@ -2,7 +2,8 @@ import { REDACTED } from "../../secrets/secrets.ts";
 import { type Loaded, modelOf } from "../channel.ts";
 import { historyOf } from "../format/request-delta.ts";
 import type { Call, Cassette, Exchange, Traffic } from "../types.ts";
-import { Comparison, type Volatile } from "../volatile/volatile.ts";
+import { type Volatile } from "../volatile/volatile.ts";
+import { Comparison } from "../volatile/comparison.ts";
 import { Comparer } from "./compare.ts";
 
 /** Serves each of a cassette's exchanges once, to the request that matches it. */
@@ -47,6 +48,12 @@ export class Player {
     return closest && this.take(closest.exchange, closest.comparison);
   }
 
+  /** Whether an unserved exchange matches `call`. Nothing is served. */
+  holds(call: Call): boolean {
+    const candidates = [...(this.#byShape.get(shapeOf(call)) ?? [])];
+    return candidates.some((exchange) => this.#matches(exchange, call, new Comparison(call.rules.declared)));
+  }
+
   take(exchange: Exchange, comparison: Comparison): Exchange {
     this.#volatile.accept(comparison);
     this.#unserved.delete(exchange);
@@ -58,7 +65,7 @@ export class Player {
   replyOf(exchange: Exchange): Loaded {
     const { known, renamings } = this.#volatile;
     return exchange.channel.load(exchange, {
-      expand: this.#holdsPlaceholders ? (text) => known.expand(text) : undefined,
+      expand: this.#holdsPlaceholders ? (text) => known.expandReply(text) : undefined,
       rename: renamings.pairs.size > 0 ? renamings.toCurrent : undefined,
     });
   }

@@ -1,13 +1,14 @@
-import { escapeRegExp } from "../../shared/text.ts";
-import { type Edit, occurrences, spansOf, withoutOverlaps } from "../../shared/edits.ts";
+import { machinePlace } from "../../clock/machine.ts";
 import { REDACTED, type Secrets } from "../../secrets/secrets.ts";
-import { type Clock, DATE, EPOCH, formatOf, isNow, readClock } from "./clock.ts";
+import { type Edit, occurrences, spansOf, withoutOverlaps } from "../../shared/edits.ts";
+import { escapeRegExp } from "../../shared/text.ts";
 import type { IdIndex } from "./id-index.ts";
-import { BASE64, IS_DATE, IS_UUID, looksRandom, NUMBER, UUID } from "./tokens.ts";
+import { FREE_PORT } from "./ports.ts";
+import { BASE64, IS_UUID, NUMBER, UUID } from "./tokens.ts";
 
 /** A span of a recorded text where this run's text may differ. */
 export interface VolatileSpan extends Edit {
-  kind: "secret" | "masked" | "clock" | "zone" | "id" | "port" | "declared";
+  kind: "secret" | "masked" | "zone" | "id" | "port" | "declared";
   /** For a declared span: its pattern, sticky. */
   pattern?: RegExp;
 }
@@ -18,13 +19,8 @@ export interface Declared {
   here: RegExp;
 }
 
-export const MOMENT = new RegExp(`${DATE}|${EPOCH}`, "g");
-/** A loopback address with a port in the range that the system hands out. */
-export const FREE_PORT = /(?:127\.0\.0\.1|localhost|\[::1\]):(?:327[6-9]\d|32[89]\d\d|3[3-9]\d{3}|[4-6]\d{4})(?!\d)/g;
 const MASKED = /\{\{volatile:[^{}]{1,100}\}\}/g;
 const HERE = {
-  moment: new RegExp(MOMENT.source, "y"),
-  date: new RegExp(DATE, "y"),
   number: new RegExp(NUMBER, "y"),
   bareNumber: /\d+(?:\.\d+)?(?:e-\d+)?/y,
   uuid: new RegExp(UUID, "y"),
@@ -32,13 +28,17 @@ const HERE = {
   base64: new RegExp(BASE64, "y"),
 };
 
-/** How a cassette marks a value that the check replay saw change. */
+/** How a cassette marks a duration or a count that the check replay saw change. */
 export function mask(value: string): string {
   return `{{volatile:${value}}}`;
 }
 
-export function unmask(text: string): string {
-  return text.replace(MASKED, (marker) => marker.slice("{{volatile:".length, -2));
+/** `text` with its masked values as they were recorded: all of them, or those that `only` picks. */
+export function unmask(text: string, only: (value: string) => boolean = () => true): string {
+  return text.replace(MASKED, (marker) => {
+    const value = marker.slice("{{volatile:".length, -2);
+    return only(value) ? value : marker;
+  });
 }
 
 export function declare(pattern: RegExp | string): Declared {
@@ -46,33 +46,26 @@ export function declare(pattern: RegExp | string): Declared {
   return { everywhere: new RegExp(pattern, `${flags}g`), here: new RegExp(pattern, `${flags}y`) };
 }
 
-export function findVolatileSpans(
-  text: string,
-  declared: Declared[],
-  ids: IdIndex,
-  clock: Clock | undefined,
-): VolatileSpan[] {
+/** `timeZone` is the recording's, and is given only where code that no pinned clock reaches may have named it. */
+export function findVolatileSpans(text: string, declared: Declared[], ids: IdIndex, timeZone?: string): VolatileSpan[] {
   const of = (kind: VolatileSpan["kind"], spans: Edit[], pattern?: RegExp): VolatileSpan[] =>
     spans.map((span) => ({ ...span, kind, pattern }));
-  const spans = [
+  return withoutOverlaps([
     ...declared.flatMap(({ everywhere, here }) => of("declared", spansOf(text, everywhere), here)),
     ...of("secret", occurrences(text, REDACTED, REDACTED)),
     ...of("masked", spansOf(text, MASKED)),
     ...of("id", ids.find(text)),
     ...of("port", spansOf(text, FREE_PORT)),
-  ];
-  if (!clock) return withoutOverlaps(spans);
-  const moments = spansOf(text, MOMENT).filter((span) => isNow(span.text, clock));
-  return withoutOverlaps([
-    ...spans,
-    ...of("clock", moments),
-    ...of("zone", spansOf(text, zonePattern(clock.timeZone, "g"))),
+    ...(timeZone ? of("zone", spansOf(text, zonePattern(timeZone, "g"))) : []),
   ]);
 }
 
-/** ICU and the system name UTC differently. */
+/** ICU and the system name UTC differently. A `UTC` after a time is part of that time. */
 function zonePattern(timeZone: string, flags: string): RegExp {
-  return new RegExp(String.raw`\b(?:${timeZone === "UTC" ? "(?:Etc/)?UTC" : escapeRegExp(timeZone)})\b`, flags);
+  return new RegExp(
+    String.raw`\b(?:${timeZone === "UTC" ? String.raw`(?<!\d )(?:Etc/)?UTC` : escapeRegExp(timeZone)})\b`,
+    flags,
+  );
 }
 
 /** A text of this run, with the end of the secret that starts at each place, once a span has needed those. */
@@ -82,7 +75,7 @@ export interface Sent {
   secretEnds?: Map<number, number>;
 }
 
-/** The text that stands at `position` of this run's text in place of `span`, if it is of the same kind. */
+/** The text that stands at `position` of this run's text in place of `span`. `next` is what follows the span. */
 export function fill(span: VolatileSpan, sent: Sent, position: number, next: string): string | undefined {
   const current = sent.text;
   const take = (pattern: RegExp): string | undefined => {
@@ -99,15 +92,9 @@ export function fill(span: VolatileSpan, sent: Sent, position: number, next: str
     case "port":
       return take(HERE.port);
     case "zone":
-      return take(zonePattern(readClock().timeZone, "y")) ?? asRecorded;
-    case "masked": {
-      const value = unmask(span.text);
-      return asRecorded ?? take(IS_DATE.test(value) ? HERE.date : /\d$/.test(value) ? HERE.bareNumber : HERE.number);
-    }
-    case "clock": {
-      const moment = take(HERE.moment);
-      return moment && formatOf(moment) === formatOf(span.text) && isNow(moment, readClock()) ? moment : asRecorded;
-    }
+      return take(zonePattern(machinePlace().timeZone, "y")) ?? asRecorded;
+    case "masked":
+      return asRecorded ?? take(/\d$/.test(unmask(span.text)) ? HERE.bareNumber : HERE.number);
     case "secret": {
       // A replay may have another secret there, or none, so any one word will do.
       sent.secretEnds ??= new Map(sent.secrets.find(current).map(({ start, end }) => [start, end]));
@@ -118,13 +105,11 @@ export function fill(span: VolatileSpan, sent: Sent, position: number, next: str
       );
     }
     case "id": {
-      if (IS_UUID.test(span.text)) return take(HERE.uuid)?.replace(/^[0-]+$/, "") || undefined;
+      if (IS_UUID.test(span.text)) return take(HERE.uuid);
       const { length } = span.text;
       const base64 = take(HERE.base64);
       if (base64?.length === length) return base64;
-      const id = upToNext(String.raw`[\w-]{${Math.max(4, length - 3)},${length + 3}}`, String.raw`(?![\w-])`);
-      const isWord = id && (/^(?:undefined|null|unknown|error)$/i.test(id) || (length >= 20 && !looksRandom(id)));
-      return isWord ? undefined : id;
+      return upToNext(String.raw`[\w-]{${Math.max(4, length - 3)},${length + 3}}`, String.raw`(?![\w-])`);
     }
   }
 }

@@ -1,68 +1,64 @@
-import { applyEdits, spansOf } from "../../shared/edits.ts";
 import { PLACEHOLDER_KEY, REDACTED } from "../../secrets/secrets.ts";
+import { applyEdits } from "../../shared/edits.ts";
 import type { Cassette } from "../types.ts";
-import { isNow, readClock } from "./clock.ts";
-import { type Declared, FREE_PORT, MOMENT } from "./spans.ts";
 import { IdIndex } from "./id-index.ts";
+import { MOMENT } from "./moment-text.ts";
+import { Moments } from "./moments.ts";
+import { FREE_PORT, portOf } from "./ports.ts";
+import type { Declared } from "./spans.ts";
 import { withoutTimings } from "./timing-lines.ts";
-import { TOKEN, variationOf } from "./tokens.ts";
 import type { Volatile } from "./volatile.ts";
 
-const TOKENS = new RegExp(TOKEN, "g");
-const VOLATILE = "{{volatile}}";
+export const VOLATILE = "{{volatile}}";
+const NOW = "{{now}}";
 /** Every `MOMENT` holds one of these, and most texts hold none. */
-const MAY_HOLD_MOMENT = /\d[:/.-]\d|\d{4}|[a-y] {1,2}\d|\d(?:st|nd|rd|th)? [ADFJMNOS]/;
+export const MAY_HOLD_MOMENT = /\d[:/.-]\d|\d{4}|[a-y] {1,2}\d|\d(?:st|nd|rd|th)? [ADFJMNOS]/;
 
-/** Makes a function that removes a run's secrets and volatile values from a text, so that every run gives the same. */
-export function stableText(
-  volatile: Volatile,
-  cassette: Cassette | undefined,
-  declared: Declared[],
-): (text: string) => string {
+export interface StableTexts {
+  /** For the answer, the files and the tool calls, which a baseline compares. */
+  output: (text: string) => string;
+  /** For the fingerprint, which is also the same for recordings made on different days. */
+  prompt: (text: string) => string;
+}
+
+/** Makes the functions that remove a run's secrets and volatile values from a text, so that every run gives the same. */
+export function stableTexts(volatile: Volatile, cassette: Cassette | undefined, declared: Declared[]): StableTexts {
   const ids = new IdIndex(cassette?.volatile.ids);
-  const clock = readClock();
-  const verdicts = new Map<string, boolean>();
+  const moments = cassette === volatile.cassette ? volatile.moments : new Moments(cassette, volatile.clock);
+  const { folders, ports, moments: recordedMoments } = cassette?.volatile ?? {};
+  const constants = folders && ["home", "tmp"].filter((name) => !folders[name]);
+  const isMadePort = (address: string): boolean =>
+    cassette?.format === 1 ||
+    ports?.[portOf(address)] !== undefined ||
+    volatile.ports.of(address).length > 0 ||
+    (!cassette && volatile.clock.hasMetOtherClock);
+
   // A date that the recording holds, and that was not its own day, is a constant even on the day that it names.
-  const isClock = (moment: string): boolean =>
-    (cassette !== undefined && isNow(moment, cassette.clock)) ||
-    (isNow(moment, clock) && !cassette?.text.includes(moment));
-  const maskMoment = (moment: string): string => {
-    if (!verdicts.has(moment)) verdicts.set(moment, isClock(moment));
-    return verdicts.get(moment) ? "{{now}}" : moment;
+  const anyNow = (moment: string): string =>
+    moments.wasNow(moment) || (moments.isNow(moment) && !cassette?.text.includes(moment)) ? NOW : moment;
+  const outputMoment = (moment: string): string => {
+    if (!recordedMoments) return anyNow(moment);
+    const same = recordedMoments.includes(moment)
+      ? moment
+      : moments.mayDiffer && recordedMoments.find((then) => moments.allows(then, moment));
+    if (!same) return moments.mayBeUnpinned && !moments.wasNow(moment) ? anyNow(moment) : moment;
+    return moments.wasNow(same) ? NOW : recordedMoments.find((then) => moments.areAlike(then, same))!;
   };
 
-  return (original) => {
-    let text = applyEdits(original, volatile.renamings.toRecorded(original));
-    for (const { everywhere } of declared) text = text.replace(everywhere, (found) => found && VOLATILE);
-    text = volatile.secrets.redact(volatile.known.hide(text)).replaceAll(PLACEHOLDER_KEY, REDACTED);
-    text = withoutTimings(text).replace(FREE_PORT, "{{address}}");
-    text = applyEdits(
-      text,
-      ids.find(text).map((span) => ({ ...span, text: `{{id:${ids.numbers.get(span.text)}}}` })),
-    );
-    return MAY_HOLD_MOMENT.test(text) ? text.replace(MOMENT, maskMoment) : text;
+  const stableWith = (maskMoment: (moment: string) => string): ((text: string) => string) => {
+    const masked = new Map<string, string>();
+    const once = (moment: string): string => masked.get(moment) ?? masked.set(moment, maskMoment(moment)).get(moment)!;
+    return (original) => {
+      let text = applyEdits(original, volatile.renamings.toRecorded(original));
+      for (const { everywhere } of declared) text = text.replace(everywhere, (found) => found && VOLATILE);
+      text = volatile.secrets.redact(volatile.known.hide(text, { constants })).replaceAll(PLACEHOLDER_KEY, REDACTED);
+      text = withoutTimings(text).replace(FREE_PORT, (address) => (isMadePort(address) ? "{{address}}" : address));
+      text = applyEdits(
+        text,
+        ids.find(text).map((span) => ({ ...span, text: `{{id:${ids.numbers.get(span.text)}}}` })),
+      );
+      return MAY_HOLD_MOMENT.test(text) ? text.replace(MOMENT, once) : text;
+    };
   };
-}
-
-/** The places of the ids and times in which two outputs of the same code differ. Nothing when more than that does. */
-export function learnPlaces(first: string, second: string): number[] | undefined {
-  const tokens = spansOf(first, TOKENS);
-  const others = spansOf(second, TOKENS);
-  const places = tokens.flatMap(({ text, start }, index) => {
-    const other = others[index]?.text;
-    return other && other !== text && variationOf(text, other, first.slice(Math.max(0, start - 40), start))
-      ? [index]
-      : [];
-  });
-  return maskPlaces(first, places) === maskPlaces(second, places) ? places : undefined;
-}
-
-export function maskPlaces(text: string, places: number[] | undefined): string {
-  if (!places?.length) return text;
-  const tokens = spansOf(text, TOKENS);
-  const masked = places.flatMap((place) => tokens[place] ?? []).filter((token) => /\d|[\w-]{6}/.test(token.text));
-  return applyEdits(
-    text,
-    masked.map((token) => ({ ...token, text: VOLATILE })),
-  );
+  return { output: stableWith(outputMoment), prompt: stableWith(anyNow) };
 }

@@ -25,9 +25,11 @@ const TIMINGS = [
   // cargo and RSpec
   String.raw`(filtered out; finished|target\(s\)) in ${SECONDS}`,
   String.raw`(\bFinished) in ${SECONDS} \(files took ${SECONDS} to load\)`,
+  // The clock that Retread gives to Node programs, where one prints its variables
+  String.raw`((?:preload\.entry\.js|preload\}\})\?ahead)=-?\d+`,
 ];
 const TIMING = new RegExp(TIMINGS.join("|"), "g");
-const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|\(cached\)/;
+const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|\?ahead=|\(cached\)/;
 
 /** `text` without the timings that common test runners print. */
 export function withoutTimings(text: string): string {

@@ -1,4 +1,4 @@
-import { DATE, EPOCH } from "./clock.ts";
+import { DATE, IS_EPOCH } from "./moment-text.ts";
 
 export const UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 const UNIT = String.raw` ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b`;
@@ -13,12 +13,13 @@ export const TOKEN = String.raw`\\[nrt\\"]|${UUID}|${BASE64}|${DATE}|${NUMBER}(?
 
 const whole = (source: string): RegExp => new RegExp(`^(?:${source})$`);
 export const IS_UUID = whole(UUID);
-export const IS_DATE = whole(DATE);
-export const IS_EPOCH = whole(EPOCH);
+const IS_DATE = whole(DATE);
 const IS_NUMBER = whole(NUMBER);
 const HAS_UNIT = new RegExp(`${UNIT}$`);
 const LABEL_END = String.raw`[\s\\"'=:#]{0,8}$`;
-const ID_LABEL = new RegExp(String.raw`(?:(?:\b|_|\\n)(?:[pu]?id|P?ID|port|nonce)|[a-z]I[dD])${LABEL_END}`);
+const ID_LABEL = new RegExp(
+  String.raw`(?:(?:\b|_|\\n)(?:[pu]?id|P?ID|port|nonce)|localhost|127\.0\.0\.1|[a-z]I[dD])${LABEL_END}`,
+);
 const TIME_LABEL = new RegExp(
   String.raw`(?:(?:[Tt]ime(?:stamp)?|[Dd]uration|[Ee]lapsed|[Ll]atency|[Tt]ook)\w{0,8}|(?:\b|_)(?:ts|ms|ns)|[a-z](?:Ms|At)|_at)${LABEL_END}`,
 );
@@ -26,15 +27,16 @@ const TIME_LABEL = new RegExp(
 /** How one token of two runs' texts may differ. `start` and `end` count from the start of the first token. */
 export type Variation =
   | { kind: "id"; recorded: string; current: string }
+  | { kind: "moment" }
   | { kind: "masked"; start: number; end: number };
 
-/** Says whether two tokens that differ are both ids or both times. `before` is the text that leads up to them. */
+/** Says whether two tokens that differ are both ids, times or durations. `before` is the text that leads up to them. */
 export function variationOf(recorded: string, current: string, before: string): Variation | undefined {
   const both = (pattern: RegExp): boolean => pattern.test(recorded) && pattern.test(current);
   const masked: Variation = { kind: "masked", start: 0, end: recorded.length };
   if (both(IS_UUID)) return { kind: "id", recorded, current };
   const labelled = ID_LABEL.test(before);
-  if (both(IS_DATE) || (both(IS_EPOCH) && !labelled)) return masked;
+  if (both(IS_DATE) || (both(IS_EPOCH) && !labelled)) return { kind: "moment" };
   if (both(IS_NUMBER)) {
     if (isDuration(recorded, before) && isDuration(current, before)) return masked;
     if (!both(labelled ? /^\d{8,}$/ : /^\d{10,}$/)) return labelled ? masked : undefined;
@@ -56,6 +58,10 @@ export function variationOf(recorded: string, current: string, before: string): 
   const lengths = cores.map((core) => core.length);
   if (Math.min(...lengths) < 6 || Math.abs(lengths[0]! - lengths[1]!) > 3) return undefined;
   return labelled || cores.some(looksRandom) ? { kind: "id", recorded: cores[0], current: cores[1] } : undefined;
+}
+
+export function isMoment(token: string): boolean {
+  return IS_DATE.test(token) || IS_EPOCH.test(token);
 }
 
 export function isDuration(number: string, before: string): boolean {

@@ -1,35 +1,20 @@
-import { applyEdits, type Edit, spansOf } from "../../shared/edits.ts";
+import { CaseClock } from "../../clock/case-clock.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
+import { applyEdits, type Edit, spansOf } from "../../shared/edits.ts";
 import type { Cassette } from "../types.ts";
-import { type Clock, isNow, readClock } from "./clock.ts";
-import { type Declared, fill, findVolatileSpans, type VolatileSpan, mask, type Sent } from "./spans.ts";
+import type { Comparison } from "./comparison.ts";
 import { IdIndex } from "./id-index.ts";
-import type { KnownValues } from "./known-values.ts";
+import { hasShapeOf } from "./id-shape.ts";
+import { type KnownValues, OPENING } from "./known-values.ts";
+import { Moments } from "./moments.ts";
+import { CHANGING, portOf, PortOrigins } from "./ports.ts";
 import { Renamings } from "./renamings.ts";
+import { fill, findVolatileSpans, mask, type Sent, unmask, type VolatileSpan } from "./spans.ts";
 import { withoutTimings } from "./timing-lines.ts";
-import { IS_DATE, IS_EPOCH, isDuration, TOKEN, variationOf } from "./tokens.ts";
+import { isDuration, isMoment, TOKEN, variationOf } from "./tokens.ts";
+import { type ChangedToken, pastMoments, pastTokens } from "./walk-text.ts";
 
 const TOKENS = new RegExp(TOKEN, "g");
-const TOKEN_HERE = new RegExp(TOKEN, "y");
-
-/** One comparison of a recorded request with this run's. What it proposes counts only once it is accepted. */
-export class Comparison {
-  /** The caller's `volatile` patterns. */
-  readonly declared: Declared[];
-  /** `all` in the check replay. `ids` for a log, which has no second run to show which dates are volatile. */
-  readonly learn: "all" | "ids" | undefined;
-  readonly pairs = new Map<string, string>();
-  readonly learnedIds: string[] = [];
-  /** Run when the comparison is accepted. */
-  readonly onAccept: (() => void)[] = [];
-  /** How many tokens had to be learned. */
-  learned = 0;
-
-  constructor(declared: Declared[], learn?: "all" | "ids") {
-    this.declared = declared;
-    this.learn = learn;
-  }
-}
 
 /** A recorded text and this run's where they first differ, with the volatile values before that place set aside. */
 export interface Mismatch {
@@ -37,69 +22,60 @@ export interface Mismatch {
   current: string;
 }
 
+/** What differs between this run and any other. */
+export interface RunSpecifics {
+  known: KnownValues;
+  secrets: Secrets;
+  clock?: CaseClock;
+  ports?: PortOrigins;
+}
+
 /** Compares recorded texts with this run's, allowing for the volatile values that are known and for nothing else. */
 export class Volatile {
   readonly known: KnownValues;
   readonly secrets: Secrets;
+  readonly clock: CaseClock;
+  readonly ports: PortOrigins;
+  readonly moments: Moments;
   readonly ids: IdIndex;
   readonly renamings: Renamings;
-  readonly #clock: Clock | undefined;
+  /** The request headers that differ from run to run. */
+  readonly noisyHeaders: Set<string>;
+  /** What else this run has found to vary, beside ids and masks. */
+  readonly learned = { ports: new Set<number>(), unpinned: false };
+  readonly cassette: Cassette | undefined;
   /** Texts that were sent as recorded and hold nothing volatile, such as a system prompt that sub-agents share. */
   readonly #constants = new Set<string>();
   readonly #masks = new Map<string, string>();
 
-  constructor(known: KnownValues, secrets: Secrets, cassette?: Cassette) {
+  constructor(
+    { known, secrets, clock = new CaseClock(), ports = new PortOrigins() }: RunSpecifics,
+    cassette?: Cassette,
+  ) {
     this.known = known;
     this.secrets = secrets;
+    this.clock = clock;
+    this.ports = ports;
+    this.cassette = cassette;
+    this.moments = new Moments(cassette, clock);
     this.ids = new IdIndex(cassette?.volatile.ids);
+    this.noisyHeaders = new Set(cassette?.volatile.headers);
     this.renamings = new Renamings(cassette?.text ?? "");
-    this.#clock = cassette?.clock;
   }
 
   /** Nothing when the texts match. `label` names the field. */
   compare(stored: string, sent: string, comparison: Comparison, label = ""): Mismatch | undefined {
-    const expanded = this.known.expand(this.masked(stored, label));
-    const holdsIds = this.ids.numbers.size > 0;
-    if (expanded === sent && (!holdsIds || this.#constants.has(sent))) return undefined;
+    if (!stored.includes(OPENING)) return this.#compare(stored, sent, comparison, label);
+    const moved = this.known.withCurrentFolders(sent);
+    const mismatch = this.#compare(stored, sent, comparison, label);
+    if (!mismatch) comparison.onAccept.push(() => this.known.noteSent(stored));
+    return mismatch && moved !== sent ? this.#compare(stored, moved, comparison, label) : mismatch;
+  }
 
-    const recorded = withoutTimings(expanded);
-    const current = withoutTimings(sent);
-    const spans = findVolatileSpans(
-      recorded,
-      comparison.declared,
-      this.ids,
-      expanded === sent ? undefined : this.#clock,
-    );
-    if (expanded === sent && spans.length === 0) this.#constants.add(sent);
-    const fillings: Sent = { text: current, secrets: this.secrets };
-    const masks: Edit[] = [];
-    let from = 0;
-    let position = 0;
-    const mismatch = (): Mismatch => ({ recorded: current.slice(0, position) + recorded.slice(from), current });
-
-    for (let index = 0; index <= spans.length; index++) {
-      const span = spans[index];
-      const literal = recorded.slice(from, span?.start);
-      if (current.slice(position, span ? position + literal.length : undefined) === literal) position += literal.length;
-      else {
-        const end = comparison.learn && this.#learn({ literal, from, current, position, label, masks }, comparison);
-        if (end === undefined || (!span && end !== current.length)) return mismatch();
-        position = end;
-      }
-      if (!span) break;
-      from = span.start;
-      const next = recorded.slice(span.end, Math.min(span.end + 12, spans[index + 1]?.start ?? Infinity));
-      const filling = this.#fill(span, fillings, position, comparison.learn ? next.slice(0, 1) : next, comparison);
-      if (filling === undefined) return mismatch();
-      from = span.end;
-      position += filling.length;
-    }
-    if (masks.length > 0) {
-      comparison.onAccept.push(() =>
-        this.#masks.set(maskKey(stored, label), this.known.hide(applyEdits(recorded, masks))),
-      );
-    }
-    return undefined;
+  accept(comparison: Comparison): void {
+    for (const [recorded, current] of comparison.pairs) this.renamings.add(recorded, current);
+    for (const id of comparison.learnedIds) this.ids.add(id);
+    for (const work of comparison.onAccept) work();
   }
 
   get hasLearnedMasks(): boolean {
@@ -111,21 +87,111 @@ export class Volatile {
     return (this.#masks.size > 0 && this.#masks.get(maskKey(stored, label))) || stored;
   }
 
-  accept(comparison: Comparison): void {
-    for (const [recorded, current] of comparison.pairs) this.renamings.add(recorded, current);
-    for (const id of comparison.learnedIds) this.ids.add(id);
-    for (const work of comparison.onAccept) work();
+  /** Whether this run made the port of `current` as the recording made that of `recorded`. */
+  isSamePort(recorded: string, current: string): boolean {
+    if (recorded === current) return true;
+    if (recorded.replace(/\d+$/, "") !== current.replace(/\d+$/, "")) return false;
+    const origins = this.ports.of(current);
+    // Format 1 does not say where its ports came from, and a log cannot.
+    const recordedOrigins = this.cassette?.volatile.ports;
+    if (!recordedOrigins) return origins.length > 0 || this.clock.hasMetOtherClock;
+    return (recordedOrigins[portOf(recorded)] ?? []).some((origin) => origin === CHANGING || origins.includes(origin));
+  }
+
+  #compare(stored: string, sent: string, comparison: Comparison, label: string): Mismatch | undefined {
+    const expanded = this.known.expand(this.masked(stored, label));
+    const isEqual = expanded === sent;
+    if (isEqual && (this.ids.numbers.size === 0 || this.#constants.has(sent))) return undefined;
+
+    // Format 1 masked the times that changed. They are compared like any other.
+    const recorded = withoutTimings(this.cassette?.format === 1 ? unmask(expanded, isMoment) : expanded);
+    const current = withoutTimings(sent);
+    const zone = !isEqual && this.moments.mayBeUnpinned ? this.cassette?.clock.timeZone : undefined;
+    const spans = findVolatileSpans(recorded, comparison.declared, this.ids, zone);
+    if (isEqual && spans.length === 0) this.#constants.add(sent);
+    const fillings: Sent = { text: current, secrets: this.secrets };
+    const masks: Edit[] = [];
+    let from = 0;
+    let position = 0;
+    const mismatch = (): Mismatch => ({ recorded: current.slice(0, position) + recorded.slice(from), current });
+
+    for (let index = 0; index <= spans.length; index++) {
+      const span = spans[index];
+      const literal = recorded.slice(from, span?.start);
+      if (current.slice(position, span ? position + literal.length : undefined) === literal) position += literal.length;
+      else {
+        const walk = { literal, current, position };
+        const isWhole = (end: number | undefined): boolean =>
+          end !== undefined && (span !== undefined || end === current.length);
+        const learn = (token: ChangedToken): boolean => {
+          const before =
+            from + token.start === 0 ? label : current.slice(Math.max(0, token.position - 40), token.position);
+          return this.#learn({ ...token, start: from + token.start }, before, masks, comparison);
+        };
+        let end = this.moments.mayDiffer ? pastMoments(walk, (then, now) => this.moments.allows(then, now)) : undefined;
+        if (!isWhole(end) && comparison.learn) end = pastTokens(walk, learn);
+        if (!isWhole(end)) return mismatch();
+        position = end!;
+      }
+      if (!span) break;
+      from = span.start;
+      const next = recorded.slice(span.end, Math.min(span.end + 12, spans[index + 1]?.start ?? Infinity));
+      // What follows the span tells where it ends, as far as that text cannot itself differ.
+      const fixed = comparison.learn ? next.slice(0, 1) : next.replace(/(?<=.)(?:\d|\b[A-Z]).*/s, "");
+      const filling = this.#fill(span, fillings, position, fixed, comparison);
+      if (filling === undefined) return mismatch();
+      from = span.end;
+      position += filling.length;
+    }
+    if (masks.length > 0) {
+      const withMasks = (): string => this.known.hide(applyEdits(recorded, masks), { inRequest: true });
+      comparison.onAccept.push(() => this.#masks.set(maskKey(stored, label), withMasks()));
+    }
+    return undefined;
   }
 
   #fill(span: VolatileSpan, sent: Sent, position: number, next: string, comparison: Comparison): string | undefined {
-    const paired = span.kind === "id" && (this.renamings.pairs.get(span.text) ?? comparison.pairs.get(span.text));
+    const { kind, text } = span;
+    const paired = kind === "id" && (this.renamings.pairs.get(text) ?? comparison.pairs.get(text));
     if (paired) return sent.text.startsWith(paired, position) ? paired : undefined;
     const filling = fill(span, sent, position, next);
     if (filling === undefined) return undefined;
-    if (span.kind === "id") return this.#pairFresh(span.text, filling, comparison) ? filling : undefined;
-    if (span.kind === "port") return this.#pair(span.text, filling, comparison) ? filling : undefined;
-    if (span.kind === "declared" && !this.#pairIdsWithin(span, filling, comparison)) return undefined;
-    return filling;
+    let fits = true;
+    if (kind === "id") {
+      const samples = [text, this.cassette?.volatile.samples[text] ?? []].flat();
+      fits = hasShapeOf(filling, samples) && this.#pairFresh(text, filling, comparison);
+    } else if (kind === "port") {
+      fits =
+        (this.isSamePort(text, filling) || this.#learnPort(text, comparison)) && this.#pair(text, filling, comparison);
+    } else if (kind === "declared") fits = this.#pairIdsWithin(span, filling, comparison);
+    return fits ? filling : undefined;
+  }
+
+  #learnPort(address: string, comparison: Comparison): boolean {
+    if (!comparison.learn) return false;
+    comparison.learned++;
+    comparison.onAccept.push(() => this.learned.ports.add(portOf(address)));
+    return true;
+  }
+
+  /** Whether a token that differs is an id, a duration, or a time from a clock that cannot be pinned. */
+  #learn({ recorded, current, start }: ChangedToken, before: string, masks: Edit[], comparison: Comparison): boolean {
+    comparison.learned++;
+    const variation = variationOf(recorded, current, before);
+    if (variation?.kind === "id") {
+      comparison.learnedIds.push(variation.recorded);
+      return this.#pairFresh(variation.recorded, variation.current, comparison);
+    }
+    if (variation?.kind === "moment") {
+      if (comparison.learn === "ids") return this.moments.isNow(current);
+      if (this.moments.allows(recorded, current)) return true;
+      comparison.onAccept.push(() => (this.learned.unpinned = true));
+      return this.moments.allows(recorded, current, true);
+    }
+    if (!variation || (comparison.learn === "ids" && !isDuration(current, before))) return false;
+    const value = recorded.slice(variation.start, variation.end);
+    masks.push({ start: start + variation.start, end: start + variation.end, text: mask(value) });
+    return true;
   }
 
   /** A declared match is masked as a whole, but the ids in it are renamed, since a reply may repeat them. */
@@ -155,48 +221,6 @@ export class Volatile {
     if (!this.renamings.allows(recorded, current, comparison.pairs)) return false;
     comparison.pairs.set(recorded, current);
     return true;
-  }
-
-  /** Walks a literal token by token, and gives the place where it ends in `current` if only ids and times differ. */
-  #learn(
-    walk: { literal: string; from: number; current: string; position: number; label: string; masks: Edit[] },
-    comparison: Comparison,
-  ): number | undefined {
-    const { literal, from, current, label, masks } = walk;
-    let { position } = walk;
-    let done = 0;
-    for (const token of spansOf(literal, TOKENS)) {
-      if (!current.startsWith(literal.slice(done, token.start), position)) return undefined;
-      position += token.start - done;
-      done = token.end;
-      TOKEN_HERE.lastIndex = position;
-      const other = TOKEN_HERE.exec(current)?.[0] ?? "";
-      // A token such as `order-` is cut short by the span that follows it.
-      if (
-        other === token.text ||
-        (done === literal.length && /[-_]$/.test(token.text) && other.startsWith(token.text))
-      ) {
-        position += token.text.length;
-        continue;
-      }
-      const before = from + token.start === 0 ? label : current.slice(Math.max(0, position - 40), position);
-      const variation = variationOf(token.text, other, before);
-      if (!variation) return undefined;
-      if (variation.kind === "id") {
-        if (!this.#pairFresh(variation.recorded, variation.current, comparison)) return undefined;
-        comparison.learnedIds.push(variation.recorded);
-      } else {
-        const isMoment = IS_DATE.test(other) || IS_EPOCH.test(other);
-        if (comparison.learn === "ids" && !(isMoment ? isNow(other, readClock()) : isDuration(other, before)))
-          return undefined;
-        const start = from + token.start + variation.start;
-        const value = token.text.slice(variation.start, variation.end);
-        masks.push({ start, end: start + value.length, text: mask(value) });
-      }
-      comparison.learned++;
-      position += other.length;
-    }
-    return current.startsWith(literal.slice(done), position) ? position + literal.length - done : undefined;
   }
 }
 

@@ -23,6 +23,7 @@ export function programHarness(
     dropFields: joined(defaults.dropFields, options.dropFields),
     optionalCalls: options.optionalCalls,
     ignoreHosts: options.ignoreHosts,
+    dropHeaders: options.dropHeaders,
     keepHeaders: options.keepHeaders,
     async run(context) {
       const { runTurns } = await import("./run-turns.ts");

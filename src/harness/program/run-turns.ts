@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { proxyVariables } from "../../network/gateway/credentials.ts";
+import { childClock } from "../../network/gateway/child-proxy.ts";
 import { Gateway } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
 import type { AdapterContext } from "../runtime.ts";
@@ -63,6 +64,7 @@ export async function runTurns(
         // A sandbox has a loopback of its own, where the agent's servers are.
         ...proxyVariables(gateway, sandbox && ["localhost"]),
       };
+      Object.assign(env, childClock(runtime.network(), env));
       const [file, ...args] = launch.command as [string, ...string[]];
       const found = findProgram(file, workspace, env.PATH);
       if (!found) throw configError(`${program.name} cannot start: "${file}" is not an executable file or on PATH.`);

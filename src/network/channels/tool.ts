@@ -60,12 +60,13 @@ export async function callTool(
         onEnd();
         return reply.unfinished ? new Promise(() => undefined) : Promise.resolve(reply);
       },
-      async perform({ end }) {
+      async perform({ end, onRead }) {
         const reply = asJson<ToolReply>(
           await outcomeOf(() => withCaller(recorder, { ...caller, inTool: true }, run)),
           "result",
         );
         end({ reply });
+        onRead();
         return reply;
       },
     },

@@ -1,5 +1,6 @@
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
+import { clockVariables, preloadURL } from "../../clock/child-clock.ts";
 import { isObject } from "../../shared/json.ts";
 import { caseNetwork } from "../context.ts";
 import { addToChildEnvironments } from "../node-internals.ts";
@@ -10,11 +11,11 @@ import { whileBlocked } from "./while-blocked.ts";
 
 const gateways = new WeakMap<Network, Gateway>();
 
-/** Gives every program that a case's code starts proxy variables that lead to that case's network. Call it once. */
+/** Gives every program that a case's code starts that case's clock, and proxy variables that lead to its network. Call it once. */
 export function installChildProxy(): void {
-  addToChildEnvironments(() => {
+  addToChildEnvironments((env) => {
     const network = caseNetwork();
-    return network ? declare(network, gatewayOf(network)) : undefined;
+    return network ? variablesFor(network, gatewayOf(network), env) : undefined;
   });
 
   for (const name of ["spawnSync", "execSync", "execFileSync"] as const) {
@@ -22,10 +23,19 @@ export function installChildProxy(): void {
     childProcess[name] = (...args: unknown[]) => {
       const network = caseNetwork();
       if (!network) return original(...args);
-      return whileBlocked(network, (proxy) => original(...withVariables(args, declare(network, proxy))));
+      return whileBlocked(network, (proxy) =>
+        original(...withVariables(args, (env) => variablesFor(network, proxy, env))),
+      );
     };
   }
   syncBuiltinESMExports();
+}
+
+/** The variables that give a program the clock of the case that starts it. */
+export function childClock(network: Network, env: NodeJS.ProcessEnv): Record<string, string> {
+  if (!network.clock) return {};
+  network.rename("preload", preloadURL());
+  return clockVariables(network.clock, env);
 }
 
 function gatewayOf(network: Network): Gateway {
@@ -37,15 +47,23 @@ function gatewayOf(network: Network): Gateway {
   return gateway;
 }
 
-function declare(network: Network, proxy: { address: string; token: string }): Record<string, string> {
+function variablesFor(
+  network: Network,
+  proxy: { address: string; token: string },
+  env: NodeJS.ProcessEnv,
+): Record<string, string> {
   network.rename("proxy", proxy.address);
   network.rename("proxy-token", proxy.token);
-  return proxyVariables(proxy);
+  return { ...proxyVariables(proxy), ...childClock(network, env) };
 }
 
 /** The arguments of `(command, args?, options?)`, with `variables` added to the environment. */
-function withVariables([command, ...rest]: unknown[], variables: Record<string, string>): unknown[] {
+function withVariables(
+  [command, ...rest]: unknown[],
+  variables: (env: NodeJS.ProcessEnv) => Record<string, string>,
+): unknown[] {
   const options = rest.find(isObject) as { env?: NodeJS.ProcessEnv } | undefined;
   const others = rest.filter((argument) => argument !== options && argument !== undefined && argument !== null);
-  return [command, ...others, { ...options, env: { ...(options?.env ?? process.env), ...variables } }];
+  const env = options?.env ?? process.env;
+  return [command, ...others, { ...options, env: { ...env, ...variables(env) } }];
 }

@@ -67,6 +67,7 @@ export class Gateway {
       const destination = this.#destination(asked, incoming, response);
       if (!destination) return;
       const request = await readRequest(incoming, destination.url, gone.signal);
+      request.hadKey = asked.host === this.address;
       swapToken(request, this.token, destination.key);
       await writeResponse(await hideKey(await this.#network.send(request), destination.key), response);
     } catch (error) {

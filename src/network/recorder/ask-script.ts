@@ -1,6 +1,7 @@
 import { applyEdits, occurrences } from "../../shared/edits.ts";
 import type { Call } from "../../cassette/types.ts";
-import { Comparison, type Volatile } from "../../cassette/volatile/volatile.ts";
+import { type Volatile } from "../../cassette/volatile/volatile.ts";
+import { Comparison } from "../../cassette/volatile/comparison.ts";
 import { toModelRequest } from "../../protocols/index.ts";
 import type { ReplyToWrite } from "../../protocols/types.ts";
 import { mapStrings } from "../../shared/json.ts";

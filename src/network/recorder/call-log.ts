@@ -1,10 +1,24 @@
-import type { Call, CallOutcome } from "../../cassette/types.ts";
+import { nextTick } from "node:process";
+import type { CallRules } from "../../cassette/match/call-rules.ts";
+import type { Call, CallOutcome, CallRequest } from "../../cassette/types.ts";
+import type { CaseClock } from "../../clock/case-clock.ts";
 import type { Caller, Outgoing } from "./types.ts";
 
 /** The calls of one execution, in the order in which they began. Nothing else writes to a `Call`. */
 export class CallLog {
   readonly #calls: Call[] = [];
+  readonly #clock: CaseClock;
   #time = 0;
+  #hasJustAnswered = false;
+
+  constructor(clock: CaseClock) {
+    this.#clock = clock;
+  }
+
+  /** Whether a caller has read a reply in this turn of the event loop. */
+  get hasJustAnswered(): boolean {
+    return this.#hasJustAnswered;
+  }
 
   get calls(): readonly Call[] {
     return this.#calls;
@@ -14,8 +28,7 @@ export class CallLog {
   readonly tick = (): number => ++this.#time;
 
   begin({ channel, kind, protocol, request: sent, head }: Outgoing, { agent, judge, rules }: Caller): Call {
-    const body = rules.drop(sent.body);
-    const request = body === sent.body ? sent : { ...sent, body };
+    const request = withoutDropped(sent, rules);
     const call = { channel, kind, protocol, request, head, agent, judge, rules, startedAt: this.tick() };
     this.#calls.push(call);
     return call;
@@ -25,8 +38,30 @@ export class CallLog {
     Object.assign(call, outcome);
   }
 
+  /** Notes that a call is one for the cassette, so that the clock's readings from here on are filed under it. */
+  start(call: Call, outcome: CallOutcome): void {
+    const start = this.#clock.mark(outcome.exchange?.readings?.start, false);
+    this.settle(call, { ...outcome, readings: { start } });
+  }
+
+  /** Notes that the caller has read the whole reply, or has stopped. */
+  noteRead(call: Call): void {
+    if (!this.#hasJustAnswered) nextTick(() => (this.#hasJustAnswered = false));
+    this.#hasJustAnswered = true;
+    const { exchange, readings } = call;
+    if (!readings || readings.end || (exchange && !exchange.readings?.end)) return;
+    this.settle(call, { readings: { ...readings, end: this.#clock.mark(exchange?.readings?.end) } });
+  }
+
   /** For a call that turns out to be no part of the run. */
   discard(call: Call): void {
     this.#calls.splice(this.#calls.lastIndexOf(call), 1);
   }
+}
+
+function withoutDropped(request: CallRequest, { drop, dropHeaders }: CallRules): CallRequest {
+  const body = drop(request.body);
+  if (dropHeaders.length === 0) return body === request.body ? request : { ...request, body };
+  const headers = Object.entries(request.headers ?? {}).filter(([name]) => !dropHeaders.includes(name));
+  return { ...request, headers: Object.fromEntries(headers), body };
 }

@@ -49,6 +49,7 @@ export class LiveCalls {
     const obstacle = outgoing.remote?.obstacle?.();
     if (obstacle) throw obstacle;
     const underWay = this.#track(call, outgoing);
+    this.#log.start(call, {});
     const permit = call.kind === "model" ? await this.#queue(spending?.begin(underWay.signal)) : undefined;
     return outgoing.perform(
       this.#capture(call, "live", underWay, () => {
@@ -67,6 +68,11 @@ export class LiveCalls {
     answer: Outgoing<unknown, Result>["perform"],
   ): Promise<Result> {
     return answer(this.#capture(call, "handler", this.#track(call, outgoing)));
+  }
+
+  /** Whether a call that began after `tick` is still under way. */
+  hasUnderWay(tick: number): boolean {
+    return [...this.#underWay.keys()].some(({ startedAt }) => startedAt > tick);
   }
 
   /** Stops the calls that nobody waited for. */
@@ -109,12 +115,19 @@ export class LiveCalls {
       signal,
       stop: () => controller.abort(),
       tick: this.#log.tick,
+      onAnswer: () => this.#log.settle(call, { answeredAt: this.#log.tick() }),
+      onRead: () => this.#log.noteRead(call),
       fail: (error) => this.#onFault(call, error),
       end: (outcome) => {
         const end = performance.now();
         const timing = { startMs: Math.round(start - this.#began), durationMs: Math.round(end - start) };
         this.#underWay.delete(call);
-        this.#log.settle(call, { ...outcome, timing, endedAt: this.#log.tick() });
+        this.#log.settle(call, {
+          ...outcome,
+          timing,
+          answeredAt: call.answeredAt ?? this.#log.tick(),
+          endedAt: this.#log.tick(),
+        });
         if (call.kind === "model" && source === "live") {
           const { totalMs, busyUntil } = this.#model;
           this.#model = { totalMs: totalMs + end - Math.max(start, busyUntil), busyUntil: end };

@@ -4,6 +4,7 @@ import { Player } from "../../cassette/match/player.ts";
 import { type Call, type Exchange, isBilled } from "../../cassette/types.ts";
 import type { Volatile } from "../../cassette/volatile/volatile.ts";
 import type { CallLog } from "./call-log.ts";
+import { EffectOrder, isEffect } from "./effect-order.ts";
 import { RecordedOrder } from "./recorded-order.ts";
 import type { Outgoing, Routing } from "./types.ts";
 
@@ -14,16 +15,23 @@ export class Playback {
   readonly #log: CallLog;
   readonly #player: Player;
   readonly #order: RecordedOrder;
+  readonly #effects: EffectOrder;
   #misses: Misses | undefined;
   #hasLeft = false;
+  #isReordered = false;
 
-  constructor(routing: Routing, volatile: Volatile, log: CallLog) {
+  constructor(routing: Routing, volatile: Volatile, log: CallLog, isRequired: (exchange: Exchange) => boolean) {
     this.#routing = routing;
     this.#volatile = volatile;
     this.#log = log;
     const isPlayed = (exchange: Exchange): boolean => (isBilled(exchange) ? routing.billed : routing.other).replay;
     this.#player = new Player(routing.cassette, isPlayed, volatile);
     this.#order = new RecordedOrder(this.#player.unserved);
+    // An ablation may leave model calls out.
+    const mustCome = (exchange: Exchange): boolean =>
+      isRequired(exchange) && !(routing.onMismatch === "ablate" && isBilled(exchange));
+    const all = [...this.#player.unserved];
+    this.#effects = new EffectOrder(all.some(isEffect) ? all.filter(mustCome) : []);
   }
 
   get unserved(): ReadonlySet<Exchange> {
@@ -33,6 +41,15 @@ export class Playback {
   /** Whether a call has gone past the cassette, as in `heal`. */
   get hasLeft(): boolean {
     return this.#hasLeft;
+  }
+
+  /** Whether `heal` has served an effect out of its recorded place, so that the cassette is out of date. */
+  get isReordered(): boolean {
+    return this.#isReordered;
+  }
+
+  holds(call: Call): boolean {
+    return this.#player.holds(call);
   }
 
   match(call: Call): Exchange | undefined {
@@ -54,15 +71,22 @@ export class Playback {
     const order = this.#order;
     const { index, timing, after, gates } = exchange;
     const { reply, decoded, isIncomplete } = this.#player.replyOf(exchange);
-    this.#log.settle(call, { source: "cassette", exchange, reply, decoded, isIncomplete, timing });
+    this.#log.start(call, { source: "cassette", exchange, reply, decoded, isIncomplete, timing });
     order.reach(index, "asked");
+    if (this.#effects.blockerOf(exchange)) await this.#awaitTurn(exchange);
     if (after !== undefined) await order.turnOf(exchange);
     order.reach(index, "served");
-    const awaited = gates && new Map(gates);
+    this.#effects.noteServed(exchange);
+    this.#log.settle(call, { answeredAt: this.#log.tick() });
+    const gate = (first: number, last: number): Promise<void> | undefined => {
+      const awaited = gates!.findLast(([frame]) => frame >= first && frame <= last);
+      return awaited && order.gate(awaited[1]);
+    };
     return outgoing.deliver(reply, {
-      gate: awaited && ((frame) => (awaited.has(frame) ? order.gate(awaited.get(frame)!) : undefined)),
+      gate: gates && gate,
       onEnd: () => {
         this.#log.settle(call, { endedAt: this.#log.tick() });
+        this.#log.noteRead(call);
         order.reach(index, "read");
       },
     });
@@ -72,6 +96,7 @@ export class Playback {
   leave(): void {
     this.#hasLeft = true;
     this.#order.abandon();
+    this.#effects.abandon();
   }
 
   explainMiss(call: Call): DivergenceError {
@@ -80,6 +105,14 @@ export class Playback {
 
   explainUnused(exchanges: Exchange[]): DivergenceError {
     return this.#explainer().explainUnused(exchanges);
+  }
+
+  async #awaitTurn(exchange: Exchange): Promise<void> {
+    const skipped = await this.#effects.turnOf(exchange);
+    if (!skipped) return;
+    if (!this.#routing.billed.live) throw this.#explainer().explainOrder(exchange, skipped);
+    this.#isReordered = true;
+    this.#effects.abandon();
   }
 
   #explainer(): Misses {

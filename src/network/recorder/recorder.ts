@@ -1,9 +1,13 @@
-import { setImmediate, setTimeout } from "node:timers/promises";
+import { setTimeout } from "node:timers/promises";
 import type { RequestHandler } from "msw";
 import type { Call, Exchange, Traffic } from "../../cassette/types.ts";
 import type { Volatile } from "../../cassette/volatile/volatile.ts";
 import { RetreadError } from "../../shared/errors.ts";
 import { unusedCopy } from "../msw-internals.ts";
+import { DivergenceError } from "../../cassette/match/explain.ts";
+import { reportStray } from "../context.ts";
+import { rightfulOwner, runsBeside, SHARED_QUEUE } from "./shared-queue.ts";
+import { ShortTimers } from "./short-timers.ts";
 import { CallLog } from "./call-log.ts";
 import { LiveCalls } from "./live-calls.ts";
 import { Playback } from "./playback.ts";
@@ -11,7 +15,7 @@ import { RESPONDERS } from "./responders.ts";
 import { type Caller, type Outgoing, type Routing, type ScriptSource, type Side, sideOf } from "./types.ts";
 
 /** Several short waits, because on a busy machine one long wait can end before a chain of timers has run. */
-const LATE_CALLS = { waitMs: 10, quietWaits: 8 };
+const LATE_CALLS = { waitMs: 10, quietWaits: 8, mostWaits: 6000 };
 
 /** Asked before each of the agent's model calls, with the name of its `agent()`. An error fails the call. */
 export type ModelCallGuard = (agent: string | undefined) => Error | undefined;
@@ -20,7 +24,8 @@ export type ModelCallGuard = (agent: string | undefined) => Error | undefined;
 export class Recorder {
   readonly routing: Routing;
   readonly volatile: Volatile;
-  readonly log = new CallLog();
+  readonly log: CallLog;
+  readonly timers = new ShortTimers();
   readonly playback: Playback;
   readonly live: LiveCalls;
   readonly handlers: RequestHandler[];
@@ -29,10 +34,11 @@ export class Recorder {
   readonly #refusals = new Map<Side, RetreadError>();
   readonly #onRefusal: (error: RetreadError) => void;
   readonly #guards: ModelCallGuard[] = [];
-  readonly #ended = new Set<Side>();
+  readonly #ended = new Map<Side, { hasFailed: boolean }>();
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
   /** A request's signal is only weakly held by its caller's, so it would be collected with the abort still to come. */
   readonly #signals = new Set<Outgoing["signal"]>();
+  #late: RetreadError | undefined;
 
   /** `caller` is the harness. `onRefusal` is told of its first refusal. */
   constructor(routing: Routing, volatile: Volatile, caller: Caller, onRefusal: (error: RetreadError) => void) {
@@ -40,13 +46,23 @@ export class Recorder {
     this.volatile = volatile;
     this.#caller = caller;
     this.#onRefusal = onRefusal;
-    this.playback = new Playback(routing, volatile, this.log);
+    this.log = new CallLog(volatile.clock);
+    this.playback = new Playback(routing, volatile, this.log, (exchange) => this.#isRequired(exchange));
     this.live = new LiveCalls(this.log, (call, error) => this.refuse(call, error));
     this.handlers = routing.handlers.map(unusedCopy);
   }
 
   get calls(): readonly Call[] {
     return this.log.calls;
+  }
+
+  get hasJustAnswered(): boolean {
+    return this.log.hasJustAnswered;
+  }
+
+  /** The first call that the harness made after its run had ended. */
+  get lateCall(): RetreadError | undefined {
+    return this.#late;
   }
 
   /** Rejects with a `RetreadError` when the call is refused, which also fails the trial. */
@@ -60,7 +76,7 @@ export class Recorder {
         const result = answer && (await answer);
         if (result) return result;
       }
-      throw this.routing.noCassette ?? this.playback.explainMiss(call);
+      throw this.routing.noCassette ?? this.#explainMiss(call);
     } catch (error) {
       if (error instanceof RetreadError) this.refuse(call, error);
       throw error;
@@ -68,7 +84,7 @@ export class Recorder {
   }
 
   /** Fails one side of the trial even if its caller carries on, unless the call was optional or that side has ended. */
-  refuse(from: Caller | Call, error: RetreadError): void {
+  refuse(from: Pick<Caller, "judge"> | Call, error: RetreadError): void {
     const side = sideOf(from);
     if (this.#refusals.has(side) || this.#ended.has(side) || ("request" in from && from.rules.isOptional(from))) return;
     this.#refusals.set(side, error);
@@ -91,7 +107,7 @@ export class Recorder {
   }
 
   reasonToStop(call: Call): Error | undefined {
-    if (this.#ended.has(sideOf(call))) return runEnded();
+    if (this.#ended.has(sideOf(call))) return this.#lateCall(call) ?? runEnded();
     if (call.kind !== "model" || call.judge) return undefined;
     return this.#guards.map((guard) => guard(call.agent)).find(Boolean);
   }
@@ -104,26 +120,31 @@ export class Recorder {
 
   /** The exchanges of one side that the run should have asked for and did not. */
   unused(side: Side): Exchange[] {
-    return [...this.playback.unserved].filter((exchange) => {
-      const { rules } = (exchange.judge && this.#judges.get(exchange.agent)) || this.#caller;
-      return sideOf(exchange) === side && !exchange.unfinished && !rules.isOptional(exchange);
-    });
+    return [...this.playback.unserved].filter((exchange) => sideOf(exchange) === side && this.#isRequired(exchange));
   }
 
-  /** A call that the harness did not wait for had time to finish when the model was slow, and gets that time now. */
+  /** Gives the calls that the harness started, and did not wait for, the time to be sent. */
   async awaitLateCalls(): Promise<void> {
-    // An SDK sends a request some ticks after it is called, and one that the cassette lacks must not slip by.
-    await setImmediate();
+    const returnedAt = this.log.tick();
+    await this.timers.settle();
+    // Such a call had time to finish when the model was slow, and gets that time now.
     for (let quiet = 0; quiet < LATE_CALLS.quietWaits && this.unused("agent").length > 0;) {
       const seen = this.calls.length;
       await setTimeout(LATE_CALLS.waitMs);
       quiet = this.calls.length > seen ? 0 : quiet + 1;
     }
+    // It may also be another case's, which shows only once its reply is handed on.
+    for (
+      let waits = 0;
+      waits < LATE_CALLS.mostWaits && this.live.hasUnderWay(returnedAt) && runsBeside(this).length > 0;
+      waits++
+    )
+      await setTimeout(LATE_CALLS.waitMs);
   }
 
-  /** Stops one side's traffic: its calls under way are aborted, and later ones fail. */
-  end(side: Side): void {
-    this.#ended.add(side);
+  /** Stops one side's traffic: its calls under way are aborted, and later ones fail. `hasFailed` says how it ended. */
+  end(side: Side, hasFailed = false): void {
+    if (!this.#ended.has(side)) this.#ended.set(side, { hasFailed: hasFailed || this.#refusals.has(side) });
     this.live.stop((call) => sideOf(call) === side, runEnded);
   }
 
@@ -137,11 +158,50 @@ export class Recorder {
     this.playback.leave();
     for (const cleanUp of this.#cleanUps.splice(0)) await cleanUp();
   }
+
+  #isRequired(exchange: Exchange): boolean {
+    const { rules } = (exchange.judge && this.#judges.get(exchange.agent)) || this.#caller;
+    return !exchange.unfinished && !rules.isOptional(exchange);
+  }
+
+  #explainMiss(call: Call): RetreadError {
+    const owner = rightfulOwner(this, call)?.routing.caseId;
+    const miss = this.playback.explainMiss(call);
+    if (owner === undefined) return miss;
+    return new DivergenceError(
+      `${miss.message}\nThe case "${owner}", which runs beside this one, recorded that call. ${SHARED_QUEUE}`,
+      miss,
+    );
+  }
+
+  /** The error for a call after the end of the run. A client that tries again what that end cut off is not at fault. */
+  #lateCall(call: Call): RetreadError | undefined {
+    const label = ({ channel, request }: Traffic): string => channel.label(request);
+    const cutOff = [
+      ...this.calls.filter((each) => each.unfinished),
+      ...(this.routing.cassette?.exchanges.filter((each) => each.unfinished) ?? []),
+    ];
+    if (
+      call.judge ||
+      this.#ended.get("agent")!.hasFailed ||
+      call.rules.isOptional(call) ||
+      cutOff.map(label).includes(label(call))
+    )
+      return undefined;
+    const error = new RetreadError(
+      "divergence",
+      this.volatile.secrets.redact(
+        `${call.channel.describe(call)} was sent after the harness of "${this.routing.caseId}" had returned, and was refused.\n` +
+          `Wait for it in the harness, or list it under optionalCalls. ${SHARED_QUEUE}`,
+      ),
+    );
+    // The trial has its result once its checks have ended.
+    if (this.#ended.has("judge")) reportStray(error.message);
+    else this.#late ??= error;
+    return error;
+  }
 }
 
 function runEnded(): Error {
-  return new DOMException(
-    "The run that this request belongs to has ended. A queue or timer that cases share sends for the case that started it: make one in each run.",
-    "AbortError",
-  );
+  return new DOMException("The run that this request belongs to has ended.", "AbortError");
 }

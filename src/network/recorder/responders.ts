@@ -36,7 +36,7 @@ const handlers: Responder = ({ call, outgoing }, { handlers: own, live }) =>
     ? undefined
     : outgoing.remote?.askHandlers?.(own).then((answer) => answer && live.observe(call, outgoing, answer));
 
-const allowed: Responder = ({ call, caller, outgoing: { remote } }, { routing, log }) => {
+const allowed: Responder = ({ call, caller, outgoing: { remote } }, { routing, log, volatile }) => {
   if (!remote || !(caller.inTool || (!isBilled(call) && routing.allowed.test(remote.address)))) return undefined;
   if (isBilled(call) && !routing.billed.live) {
     throw configError(
@@ -44,6 +44,7 @@ const allowed: Responder = ({ call, caller, outgoing: { remote } }, { routing, l
     );
   }
   if (caller.inTool) log.discard(call);
+  else volatile.clock.noteOtherClock();
   log.settle(call, { source: "allowed" });
   return remote.passThrough().then(({ result, reply }) => {
     log.settle(call, { reply });
@@ -79,8 +80,8 @@ const script: Responder = ({ call, outgoing }, recorder) => {
   }
   const { log, volatile } = recorder;
   const { reply, decoded } = outgoing.remote.write(askScript(source, call, volatile));
-  log.settle(call, { source: "script", reply, decoded, endedAt: log.tick() });
-  return outgoing.deliver(reply, { onEnd: () => undefined });
+  log.start(call, { source: "script", reply, decoded, answeredAt: log.tick(), endedAt: log.tick() });
+  return outgoing.deliver(reply, { onEnd: () => log.noteRead(call) });
 };
 
 const live: Responder = ({ call, outgoing }, { routing, live: calls }) =>

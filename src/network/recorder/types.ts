@@ -8,6 +8,7 @@ import type { Usage } from "../../trajectory/types.ts";
 
 /** Where the calls of one execution go. */
 export interface Routing {
+  readonly caseId: string;
   readonly cassette: Cassette | undefined;
   readonly billed: Access;
   readonly other: Access;
@@ -87,8 +88,8 @@ export interface Remote<Reply, Result extends object> {
 }
 
 export interface Delivery {
-  /** For a frame of a long-lived stream that answered a later call: resolves once that call has been made. */
-  gate?: (frame: number) => Promise<void> | undefined;
+  /** For frames of a long-lived stream that answered later calls: resolves once those calls have been made. */
+  gate?: (firstFrame: number, lastFrame: number) => Promise<void> | undefined;
   /** Called when the caller has read the whole reply, or has stopped. */
   onEnd: () => void;
 }
@@ -101,6 +102,9 @@ export interface Capture<Reply> {
   readonly stop: () => void;
   /** The next moment on the run's scale of starts and ends. */
   readonly tick: () => number;
+  /** Called when the reply begins to arrive, and when the caller has read all of it or has stopped. */
+  readonly onAnswer: () => void;
+  readonly onRead: () => void;
   /** Called once, when the reply has ended in any way. */
   readonly end: (outcome: Pick<CallOutcome<Reply>, "reply" | "decoded" | "frameTimes" | "isIncomplete">) => void;
   /** Fails the trial, even if the caller carries on. */

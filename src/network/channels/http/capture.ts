@@ -5,13 +5,14 @@ import type { Capture } from "../../recorder/types.ts";
 import type { ReadRequest } from "./read-request.ts";
 import type { HttpReply } from "./types.ts";
 import { configError, messageOf, RetreadError } from "../../../shared/errors.ts";
+import { cutsOf } from "./cuts.ts";
 import { connectionError } from "./to-response.ts";
 
 /** Hands a real reply to the client as it arrives, and reports what arrived. */
 export async function capture(
   read: ReadRequest,
   pending: Promise<Response>,
-  { signal, stop, tick, end: report, fail }: Capture<HttpReply>,
+  { signal, stop, tick, end: report, fail, onAnswer, onRead }: Capture<HttpReply>,
 ): Promise<Response> {
   const chunks: Uint8Array[] = [];
   const arrivals: number[] = [];
@@ -40,11 +41,14 @@ export async function capture(
 
   const response = await pending.catch((error: unknown) => {
     finish(error);
+    onRead();
     throw failed && !(error instanceof RetreadError) ? connectionError(failed) : error;
   });
+  onAnswer();
   head = { status: response.status, headers: Object.fromEntries(response.headers) };
   if (!response.body) {
     finish();
+    onRead();
     return response;
   }
 
@@ -70,11 +74,16 @@ export async function capture(
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     while (next === chunks.length && !outcome) await new Promise<void>((resolve) => (wake = resolve));
     if (signal.aborted && (next < chunks.length || outcome?.error !== undefined)) controller.error(signal.reason);
-    else if (next < chunks.length) controller.enqueue(chunks[next++]!.slice());
+    else if (next < chunks.length) return controller.enqueue(chunks[next++]!.slice());
     else if (outcome?.error === undefined) controller.close();
     else controller.error(outcome.error);
+    onRead();
   };
-  return new Response(new ReadableStream({ pull, cancel: stop }, { highWaterMark: 0 }), response);
+  const cancel = (): void => {
+    stop();
+    onRead();
+  };
+  return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), response);
 }
 
 function causeOf(error: unknown): HttpReply["cause"] {
@@ -102,7 +111,9 @@ function readReply(
   const end = head.end === "open" && decoded?.finishReason ? undefined : head.end;
   const isLongLived = kind === "other" && type?.includes("event-stream");
   const frameTimes = isLongLived ? arrivalsOf(body.frames, chunks, arrivals) : undefined;
-  return { reply: { ...head, ...body, end }, decoded, frameTimes, isIncomplete: end !== undefined };
+  const sizes = text === undefined ? [bytes.length] : body.frames.map((frame) => Buffer.byteLength(frame));
+  const cuts = cutsOf(sizes, chunks.map(({ length }) => length).filter(Boolean));
+  return { reply: { ...head, ...body, end, cuts }, decoded, frameTimes, isIncomplete: end !== undefined };
 }
 
 /** For each frame, when the chunk that completed it arrived. */

@@ -21,6 +21,7 @@ export const httpChannel: Channel<HttpRequest, HttpReply> = {
       method: z.string(),
       url: z.string(),
       query: z.optional(z.record(z.string(), z.union([z.string(), z.array(z.string())]))),
+      headers: z.optional(z.record(z.string(), z.string())),
       encoding: z.optional(z.enum(["text", "form", "multipart", "binary"])),
     }),
     reply: z.object({ status: z.int(), headers: z.record(z.string(), z.string()) }),

@@ -8,6 +8,7 @@ import type { HttpRequest } from "./types.ts";
 import { findProtocol, fitsProtocol, looksLikeModelCall } from "../../../protocols/index.ts";
 import type { Protocol } from "../../../protocols/types.ts";
 import type { Secrets } from "../../../secrets/secrets.ts";
+import { meaningfulHeaders } from "./request-headers.ts";
 import { digest } from "../../../shared/digest.ts";
 import { configError } from "../../../shared/errors.ts";
 import { isObject, type Json } from "../../../shared/json.ts";
@@ -47,7 +48,7 @@ export function readRequest(
 
 function describe(
   secrets: Secrets,
-  { method, url, headers }: WireRequest,
+  { method, url, headers, hadKey }: WireRequest,
   { encoding, body }: Content,
   byPath: Protocol | undefined,
 ): ReadRequest {
@@ -59,7 +60,16 @@ function describe(
   if (kind === "other") noteBodyCredentials(secrets, json);
   const parameters = url.search ? readParameters(secrets, url.searchParams, kind !== "other") : undefined;
   const query = parameters && Object.keys(parameters).length > 0 ? parameters : undefined;
-  const request = { method, url: url.origin + url.pathname, query, encoding, body };
+  const provider =
+    kind === "other" ? undefined : { hasKey: hadKey === true || (url.search !== "" && url.searchParams.has("key")) };
+  const request = {
+    method,
+    url: url.origin + url.pathname,
+    query,
+    headers: meaningfulHeaders(headers, provider),
+    encoding,
+    body,
+  };
   return { kind, protocol, request, head: protocol?.readRequest(url, isObject(json) ? json : {}) };
 }
 

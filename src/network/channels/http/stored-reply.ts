@@ -8,12 +8,13 @@ import { condense, packFrames, unpackFrames } from "./frame-runs.ts";
 
 /** The most readable form of a reply that gives its bytes back exactly. */
 export function storeReply(reply: HttpReply, protocol: Protocol | undefined): StoredReply {
-  const { status, headers, end, cause } = reply;
+  const { status, headers, end, cause, cuts } = reply;
   return {
     status,
     headers,
     ...(end && { end }),
     ...(cause && { cause }),
+    ...(cuts !== undefined && { cuts }),
     ...storeBody(reply, protocol),
   };
 }
@@ -46,7 +47,7 @@ function jsonText({ json, indent, newline }: Partial<StoredReply>): string {
 }
 
 export function loadReply(stored: StoredReply): HttpReply {
-  const { status, headers, end, cause, json, stream, base64, text } = stored;
+  const { status, headers, end, cause, cuts, json, stream, base64, text } = stored;
   const whole = json === undefined ? text : jsonText(stored);
   const frames = stream ? unpackFrames(stream) : whole === undefined ? [] : [whole];
   const shortcut = stream ? { events: condense(stream) } : json === undefined ? undefined : { json };
@@ -55,6 +56,7 @@ export function loadReply(stored: StoredReply): HttpReply {
     headers,
     end,
     cause,
+    cuts,
     frames,
     shortcut,
     bytes: base64 === undefined ? undefined : Buffer.from(base64, "base64"),

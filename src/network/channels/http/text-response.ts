@@ -1,3 +1,10 @@
+interface TextReader {
+  /** The same body as a stream. */
+  stream(): ReadableStream<Uint8Array>;
+  /** Called when the text has been read without that stream. */
+  onEnd(): void;
+}
+
 /**
  * A `Response` for a body that is already text. The platform's would encode it, pass it through a stream and decode it
  * again, which takes longer than matching the request. Every use but `text()` and `json()` goes to one of those.
@@ -7,15 +14,21 @@ export class TextResponse extends Response {
   #text: string | undefined;
   #streamed: Response | undefined;
 
-  constructor(text: string, init: ResponseInit) {
+  readonly #reader: TextReader;
+
+  constructor(text: string, init: ResponseInit, reader: TextReader) {
     super(null, init);
+    this.#reader = reader;
     this.#text = text;
   }
 
   static {
     const streamed = (response: TextResponse): Response => {
       if (response.#streamed) return response.#streamed;
-      response.#streamed = new Response(Buffer.from(response.#text ?? ""), response);
+      response.#streamed = new Response(
+        response.#text === undefined ? Buffer.alloc(0) : response.#reader.stream(),
+        response,
+      );
       if (response.#text === undefined) void response.#streamed.arrayBuffer();
       return response.#streamed;
     };
@@ -23,6 +36,7 @@ export class TextResponse extends Response {
       const whole = response.#text;
       if (whole === undefined || response.#streamed) return streamed(response).text();
       response.#text = undefined;
+      response.#reader.onEnd();
       return whole.startsWith("\uFEFF") ? whole.slice(1) : whole;
     };
     // Node's types declare these members as properties, which a subclass cannot override with methods.

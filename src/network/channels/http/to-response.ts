@@ -1,17 +1,17 @@
 import type { HttpReply } from "./types.ts";
 import { requireLazily } from "../../../shared/lazy.ts";
 import type { Delivery } from "../../recorder/types.ts";
+import { chunksOf } from "./cuts.ts";
 import { TextResponse } from "./text-response.ts";
 
 const { STATUS_CODES } = requireLazily<typeof import("node:http")>("node:http");
-const utf8 = new TextEncoder();
 const NO_BODY = new Set([204, 205, 304]);
 
 interface HttpDelivery extends Delivery {
   signal: AbortSignal | null | undefined;
 }
 
-/** Plays a reply as it came: frame for frame, and cut or left open if it was. */
+/** Plays a reply as it came: chunk for chunk, and cut or left open if it was. */
 export async function toResponse(reply: HttpReply, delivery: HttpDelivery): Promise<Response> {
   const { status, frames, bytes, end } = reply;
   const { signal, onEnd } = delivery;
@@ -27,24 +27,36 @@ export async function toResponse(reply: HttpReply, delivery: HttpDelivery): Prom
   const mayRetry = status === 408 || status === 409 || status === 429 || status >= 500;
   const headers = mayRetry ? { ...reply.headers, "retry-after-ms": "1", "retry-after": "0" } : reply.headers;
   const init = { status, statusText: STATUS_CODES[status], headers };
-  if (!NO_BODY.has(status) && (frames.length > 1 || end)) return new Response(frameStream(reply, delivery), init);
-  onEnd();
-  if (NO_BODY.has(status) || bytes) return new Response(NO_BODY.has(status) ? null : bytes, init);
-  return new TextResponse(frames[0] ?? "", init);
+  if (NO_BODY.has(status)) {
+    onEnd();
+    return new Response(null, init);
+  }
+  const stream = (): ReadableStream<Uint8Array> => chunkStream(reply, delivery);
+  return frames.length > 1 || end || bytes
+    ? new Response(stream(), init)
+    : new TextResponse(frames[0] ?? "", init, { stream, onEnd });
 }
 
-function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): ReadableStream<Uint8Array> {
-  const { frames, bytes, end } = reply;
-  const total = bytes ? 1 : frames.length;
-  let next = 0;
+function chunkStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): ReadableStream<Uint8Array> {
+  const { end } = reply;
+  const { bytes, chunkEnds, frameEnds } = chunksOf(reply);
+  const total = chunkEnds.length;
+  let [next, framesSent] = [0, 0];
   let abort = (): void => undefined;
   const finish = (): void => {
     next = Infinity;
     signal?.removeEventListener("abort", abort);
     onEnd();
   };
+  const take = (): Uint8Array => bytes.subarray(chunkEnds[next - 1] ?? 0, chunkEnds[next]);
+  /** Waits for the calls that the frames which end in the next chunk answer. */
+  const turn = (): Promise<void> | undefined => {
+    const first = framesSent;
+    while (frameEnds[framesSent]! <= chunkEnds[next]!) framesSent++;
+    return gate?.(first, framesSent - 1);
+  };
   const send = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-    if (next < total) controller.enqueue(bytes ?? utf8.encode(frames[next]));
+    if (next < total) controller.enqueue(take());
     else if (next === Infinity || end === "open") return;
     else {
       if (end === "cut") controller.error(connectionError(reply));
@@ -62,7 +74,7 @@ function frameStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): R
         };
         signal?.addEventListener("abort", abort);
       },
-      pull: (controller) => gate?.(next)?.then(() => send(controller)) ?? send(controller),
+      pull: (controller) => turn()?.then(() => send(controller)) ?? send(controller),
       cancel: finish,
     },
     { highWaterMark: 0 },

@@ -1,11 +1,12 @@
 import type { Json } from "../../../shared/json.ts";
 
-/** A request as it is stored and compared. Headers are no part of it. */
+/** A request as it is stored and compared. */
 export interface HttpRequest {
   method: string;
   /** Without its query. */
   url: string;
   query?: Record<string, string | string[]>;
+  headers?: Record<string, string>;
   /** How `body` was sent, when not as JSON. */
   encoding?: "text" | "form" | "multipart" | "binary";
   body?: Json;
@@ -23,6 +24,8 @@ export interface HttpReply {
   end?: "cut" | "open";
   /** Why the connection failed, which a tool may pass on to the model. */
   cause?: { message: string; code?: string };
+  /** Where the network cut the body, as `cutsOf` writes it. Missing when each chunk was one frame. */
+  cuts?: string;
   /** The body in a form that is quicker to decode: parsed, or a stream with each run of deltas as one event. */
   shortcut?: { json: Json } | { events: string };
 }
@@ -35,7 +38,7 @@ export type FrameRun = {
   delta?: number;
 };
 
-export type StoredReply = Pick<HttpReply, "status" | "headers" | "end" | "cause"> & {
+export type StoredReply = Pick<HttpReply, "status" | "headers" | "end" | "cause" | "cuts"> & {
   json?: Json;
   /** How the server laid `json` out. */
   indent?: number;

@@ -1,0 +1,61 @@
+import { isCredentialHeader } from "../../../secrets/credentials.ts";
+
+const CREDENTIAL = "(a credential)";
+
+/** Headers that say nothing of what a request means, and that change with the client, the machine or the attempt. */
+const NOISE = new RegExp(
+  [
+    // The connection and the body's transport
+    /^(?:host|connection|keep-alive|te|expect|upgrade|priority|transfer-encoding|content-(?:length|encoding|md5|digest)|accept-encoding|proxy-.*|sec-.*|x-forwarded-.*|forwarded|via)$/,
+    // Tracing
+    /trace|(?:^|-)(?:span|b3|baggage|newrelic|datadog|correlation|causation|langsmith)|(?:^|-)(?:request|invocation|req)-?id$/,
+    // The client library
+    /user-agent|^x-stainless-|(?:^|-)sdk(?:-|$)|(?:api-|^x-)client(?:-info|-version|-name|-telemetry)?$|(?:app|client|cli|lib|library|runtime|package|node)-version$|telemetry|^x-fern-|^x-client-(?:sku|ver|os|cpu)$/,
+    // One attempt, and its signature
+    /idempoten|retry|attempt|signature|hmac|nonce|checksum|(?:^|-)(?:date|timestamp|digest|sha256)$|^x-amz-security-token$/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+/** For a provider: whose account pays, which a replay has none of, and what agent CLIs say of themselves and their sessions. */
+const NOISE_TO_A_PROVIDER =
+  /^version$|organi[sz]ation|project|account|(?:^|[-_])(?:session|conversation|thread|turn|window|installation)/;
+
+type Role = "noise" | "providerNoise" | "credential" | "meaning";
+const roles = new Map<string, Role>();
+
+function roleOf(name: string): Role {
+  if (NOISE.test(name)) return "noise";
+  if (isCredentialHeader(name)) return "credential";
+  return NOISE_TO_A_PROVIDER.test(name) ? "providerNoise" : "meaning";
+}
+
+/**
+ * The headers that carry meaning, as they are stored and compared. Of a credential only its presence and its scheme
+ * count. Of a provider's, only that there is one, wherever it travels: `hasKey` says that it came another way.
+ */
+export function meaningfulHeaders(
+  headers: Headers,
+  provider?: { hasKey: boolean },
+): Record<string, string> | undefined {
+  const kept: [string, string][] = provider?.hasKey ? [["authorization", CREDENTIAL]] : [];
+  for (const [name, value] of headers) {
+    const role = roles.get(name) ?? roles.set(name, roleOf(name)).get(name)!;
+    if (role === "noise" || (provider && role === "providerNoise") || value === "*/*" || value === "*") continue;
+    if (role !== "credential") kept.push([name, name === "content-type" ? mediaTypeOf(value) : value]);
+    else if (provider) kept.push(["authorization", CREDENTIAL]);
+    else
+      kept.push([
+        name,
+        name === "authorization"
+          ? value.replace(/^(?:([\w-]{1,20}) +|(bearer|basic|token)$)?.*/is, `$1$2 ${CREDENTIAL}`).trim()
+          : CREDENTIAL,
+      ]);
+  }
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** Without the random boundary of a multipart body, and the default character set. */
+function mediaTypeOf(type: string): string {
+  return type.toLowerCase().replace(/\s*;\s*(?:boundary=[^;]*|charset="?utf-?8"?)/g, "");
+}

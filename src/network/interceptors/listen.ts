@@ -1,0 +1,20 @@
+import { Server } from "node:net";
+
+const assigned = new Set<number>();
+
+/** The ports that the system has chosen for this process's servers. */
+export const assignedPorts: ReadonlySet<number> = assigned;
+
+export function watchListening(): void {
+  // oxlint-disable-next-line typescript/unbound-method
+  const listen = Server.prototype.listen as (...args: unknown[]) => Server;
+  Server.prototype.listen = function (this: Server, ...args: unknown[]): Server {
+    const [first] = args;
+    const asked = typeof first === "object" ? (first as { port?: unknown } | null)?.port : first;
+    const note = (): void => {
+      const address = this.address();
+      if (address && typeof address === "object" && address.port !== Number(asked)) assigned.add(address.port);
+    };
+    return listen.apply(this.prependOnceListener("listening", note), args);
+  };
+}

@@ -1,0 +1,40 @@
+import { syncBuiltinESMExports } from "node:module";
+import timers from "node:timers";
+import timerPromises from "node:timers/promises";
+import { caseNetwork } from "../context.ts";
+
+type Callback = (...args: unknown[]) => unknown;
+
+/** Tells each case of the timers that its harness sets. They run as they would without this. */
+export function watchTimers(): void {
+  const set = new Proxy(timers.setTimeout, {
+    apply(real, self, [callback, delayMs, ...rest]: unknown[]) {
+      const own = typeof callback === "function" ? caseNetwork()?.timers : undefined;
+      if (!own) return Reflect.apply(real, self, [callback, delayMs, ...rest]) as unknown;
+      const fire = function (this: unknown, ...args: unknown[]): unknown {
+        own.delete(timer);
+        return (callback as Callback).apply(this, args);
+      };
+      const timer = Reflect.apply(real, self, [fire, delayMs, ...rest]) as object;
+      own.add(timer, delayMs);
+      return timer;
+    },
+  });
+  const clear = new Proxy(timers.clearTimeout, {
+    apply(real, self, args: unknown[]) {
+      caseNetwork()?.timers?.delete(args[0]);
+      return Reflect.apply(real, self, args) as unknown;
+    },
+  });
+  const wait = new Proxy(timerPromises.setTimeout, {
+    apply(real, self, args: Parameters<typeof timerPromises.setTimeout>) {
+      const waiting = Reflect.apply(real, self, args) as Promise<unknown>;
+      const own = args[2]?.ref === false ? undefined : caseNetwork()?.timers;
+      own?.add(waiting, args[0]);
+      return own ? waiting.finally(() => own.delete(waiting)) : waiting;
+    },
+  });
+  for (const holder of [globalThis, timers]) Object.assign(holder, { setTimeout: set, clearTimeout: clear });
+  timerPromises.setTimeout = wait;
+  syncBuiltinESMExports();
+}
