@@ -22,6 +22,14 @@ export function startOwnInterceptor(): ClientRequestInterceptor {
   return new OwnInterceptor();
 }
 
+/** The interceptors of msw servers that are listening. Each is a global, under its own symbol. */
+export function runningInterceptors(): { symbol: symbol; dispose(): void }[] {
+  return Object.getOwnPropertySymbols(globalThis).flatMap((key) => {
+    const { value } = Object.getOwnPropertyDescriptor(globalThis, key)!;
+    return value?.symbol === key && typeof value.dispose === "function" ? [value] : [];
+  });
+}
+
 /** An interceptor throws on options that have no prototype, which is what another interceptor makes of a bare URL. */
 export function withPlainOptions(args: unknown[]): unknown[] {
   return args.map((arg) => (arg && Object.getPrototypeOf(arg) === null ? { ...arg } : arg));

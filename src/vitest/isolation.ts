@@ -1,6 +1,7 @@
 // Gives each case file fresh project modules and the process as it was, in a worker whose packages stay loaded.
 import { createRequire, isBuiltin, syncBuiltinESMExports } from "node:module";
 import type { TestRunner } from "vitest";
+import { runningInterceptors } from "../network/msw-internals.ts";
 import { requireLazily } from "../shared/lazy.ts";
 import { distFolder } from "./dist-folder.ts";
 import { SavedProperties } from "./saved-properties.ts";
@@ -43,6 +44,8 @@ export function enterFile(runner: TestRunner, vitest: VitestApi): void {
 export function leaveFile({ vi }: VitestApi): void {
   if (!saved) return;
   vi.useRealTimers().restoreAllMocks().unstubAllGlobals().unstubAllEnvs();
+  // msw remembers what it has patched, and would not patch it again for the next file's server.
+  for (const each of runningInterceptors()) if (!saved.properties.has(globalThis, each.symbol)) each.dispose();
   if (saved.properties.restore()) syncBuiltinESMExports();
   saved.restoreProcess();
   saved = undefined;

@@ -8,6 +8,10 @@ export class SavedProperties {
     this.#saved = new Map(objects.map((object) => [object, descriptorsOf(object)]));
   }
 
+  has(object: object, key: PropertyKey): boolean {
+    return this.#saved.get(object)?.has(key) ?? false;
+  }
+
   /** Puts back what has changed, and says whether anything had. */
   restore(): boolean {
     const changes = this.#changes();

@@ -6,6 +6,7 @@ import { setupServer } from "msw/node";
 import { afterEach, expect, test } from "vitest";
 import {
   isPassthrough,
+  runningInterceptors,
   startOwnInterceptor,
   unusedCopy,
   withPlainOptions,
@@ -54,4 +55,12 @@ test("RequestHandler#isUsed is what stops a `once` handler, and a copy has its o
 test("the x-msw-intention header marks passthrough()", async () => {
   expect(isPassthrough(await ask(handle.get("http://localhost/", passthrough)))).toBe(true);
   expect(isPassthrough(HttpResponse.redirect("http://localhost/", 302))).toBe(false);
+});
+
+test("a listening server's interceptors are globals under their own symbols, and disposing of them ends it", () => {
+  const unpatched = fetch;
+  setupServer().listen();
+  expect(fetch).not.toBe(unpatched);
+  for (const interceptor of runningInterceptors()) interceptor.dispose();
+  expect([fetch, runningInterceptors()]).toEqual([unpatched, []]);
 });

@@ -189,3 +189,23 @@ test.for([
   const files = { "counter.ts": counter, ...esPackage("node_modules/installed", counter) };
   return expectGreen(suite({ a: body([1, 1]), b: body(counts) }, files, `{ isolate: ${JSON.stringify(isolate)} }`), 2);
 });
+
+test("a real SDK and an msw server that no file closes work in every file", () => {
+  const body = (id) => `
+    import { benchCase } from "vitest-retread";
+    import client from "node:http";
+    import { ChatOpenAI } from "@langchain/openai";
+    import { http, HttpResponse } from "msw";
+    import { setupServer } from "msw/node";
+    const model = new ChatOpenAI({ model: "small" });
+    const harness = { name: "h", run: async () => (await model.invoke("Hi")).text };
+    benchCase("${id}", { harness, script: ["${id}"] }, ({ trajectory }) => expect(trajectory.finalResponse).toBe("${id}"));
+    test("mocked", async () => {
+      const url = "http://127.0.0.1:9/";
+      setupServer(http.get(url, () => HttpResponse.text("${id}"))).listen();
+      expect(await (await fetch(url)).text()).toBe("${id}");
+      const response = await new Promise((resolve, reject) => client.get(url, resolve).on("error", reject));
+      expect((await response.toArray()).join("")).toBe("${id}");
+    });`;
+  return expectGreen(suite({ a: body("a"), b: body("b"), c: body("c") }), 3);
+});
