@@ -58,7 +58,7 @@ test("a project replays in a folder whose name must be encoded in a URL", async 
         [workspace, import.meta.dirname, import.meta.url, pathToFileURL(workspace).href, encodeURIComponent(workspace)].join("\\n"));`,
   });
   expect((await project.vitest([], { ...provider.env, RETREAD_MODE: "record" })).exitCode).toBe(0);
-  const [moved, temp] = [join(project.root, "../My Pröject 日本 (1)"), join(tempFolder(), "t ü")];
+  const [moved, temp] = [join(project.root, "../My Pröject 日本 [1]"), join(tempFolder(), "t ü")];
   mkdirSync(temp);
   renameSync(project.root, moved);
   const args = ["run", "--project", "agent-evals"];

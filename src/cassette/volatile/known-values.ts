@@ -81,11 +81,14 @@ export class KnownValues {
     );
   }
 
-  /** A text of this run with the recording's machine folders, which it holds as constants, replaced by this machine's. */
+  /**
+   * A text of this run with its paths as `expand` would write them: this machine's folders in place of the recording's,
+   * which it may hold as constants, and one encoding for file URLs.
+   */
   withCurrentFolders(sent: string): string {
     const paths = this.#recordedPathsIn(sent);
     for (const [name, path] of paths) this.#sentAsRecorded.set(name, path);
-    return paths.length > 0 ? this.expand(this.hide(sent, { inRequest: true })) : sent;
+    return paths.length > 0 || sent.includes(FILE_URL) ? this.expand(this.hide(sent, { inRequest: true })) : sent;
   }
 
   /** Notes that this run has sent a recorded text with its own values in it. */
@@ -149,7 +152,7 @@ function formsOf(name: string, value: string): [string, string][] {
   const make = (): [string, string][] => [
     [value, ""],
     [encodeURIComponent(value), ":component"],
-    ...[...new Set([encodeURI(value), pathToFileURL(value).pathname])]
+    ...[...new Set([encodeURI(value), pathToFileURL(value).pathname, new URL(FILE_URL + value).pathname])]
       .filter((encoded) => encoded !== value)
       .map((encoded): [string, string] => [encoded, ":url"]),
   ];

@@ -65,11 +65,11 @@ export class Volatile {
 
   /** Nothing when the texts match. `label` names the field. */
   compare(stored: string, sent: string, comparison: Comparison, label = ""): Mismatch | undefined {
-    if (!stored.includes(OPENING)) return this.#compare(stored, sent, comparison, label);
-    const moved = this.known.withCurrentFolders(sent);
     const mismatch = this.#compare(stored, sent, comparison, label);
+    if (!stored.includes(OPENING)) return mismatch;
     if (!mismatch) comparison.onAccept.push(() => this.known.noteSent(stored));
-    return mismatch && moved !== sent ? this.#compare(stored, moved, comparison, label) : mismatch;
+    const moved = mismatch ? this.known.withCurrentFolders(sent) : sent;
+    return moved === sent ? mismatch : this.#compare(stored, moved, comparison, label);
   }
 
   accept(comparison: Comparison): void {
