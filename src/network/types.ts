@@ -2,6 +2,9 @@ import type { CaseClock } from "../clock/case-clock.ts";
 import type { Recorder } from "./recorder/recorder.ts";
 import type { ShortTimers } from "./recorder/short-timers.ts";
 
+/** A user's program may have the DOM's `RequestInit`, which has no `dispatcher`. */
+type Dispatcher = RequestInit extends { dispatcher?: infer Pool } ? Pool : never;
+
 export interface WireRequest {
   method: string;
   url: URL;
@@ -10,7 +13,7 @@ export interface WireRequest {
   body?: string | Uint8Array;
   signal?: AbortSignal | null;
   /** The caller's own connection pool or proxy, for a request that goes live. */
-  dispatcher?: RequestInit["dispatcher"];
+  dispatcher?: Dispatcher;
   /** The client gave a key, which the gateway has taken out. */
   hadKey?: boolean;
 }
