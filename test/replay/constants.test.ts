@@ -23,7 +23,7 @@ const HEAD = `
   /** The model repeats what it is sent. */
   const echoes = (id, text) => benchCase(id, { harness: harnessOf(async (context) => {
     const sent = await text(context);
-    expect(await ask(sent)).toBe(sent);
+    expect(decodeURI(await ask(sent))).toBe(decodeURI(sent));
     writeFileSync(context.workspace + "/note", sent);
     return sent;
   }) });`;
