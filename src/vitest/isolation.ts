@@ -71,10 +71,13 @@ async function importPackage(id: string, load: () => Promise<unknown>, objects: 
 function saveProcess(): () => void {
   const { env } = process;
   const variables = { ...env };
+  // These globals have setters, so an assignment leaves their properties as they were.
+  const assignable = { Date, performance };
   const folder = process.cwd();
   const events: NodeJS.EventEmitter = process;
   const listeners = new Set(ERROR_EVENTS.flatMap((event) => events.listeners(event)));
   return () => {
+    Object.assign(globalThis, assignable);
     process.env = env;
     for (const [name, from] of variableChanges(variables)) setVariable(name, from);
     if (!isInFolder(folder)) process.chdir(folder);

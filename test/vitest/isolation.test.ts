@@ -134,6 +134,7 @@ test("what a file does to the process ends with it", () => {
       expect([vi.isFakeTimers(), new Date().getFullYear() > 2000, api.get()]).toEqual([false, true, "real"]);
       expect([process.cwd(), process.listenerCount("unhandledRejection")]).toEqual([import.meta.dirname, 1]);
       expect(() => expect(1).toBeMine()).toThrow("Invalid Chai property");
+      expect([Date.isMine, performance.isMine]).toEqual([undefined, undefined]);
       expect(1).not.toEqual(2);
       expect(expect(1).toCallTool).toBeTypeOf("function");
 
@@ -150,6 +151,8 @@ test("what a file does to the process ends with it", () => {
       process.on("unhandledRejection", fake);
       expect.extend({ toBeMine: () => ({ pass: true }) });
       expect.addEqualityTesters([() => true]);
+      globalThis.Date = class extends Date { static isMine = true };
+      globalThis.performance = { isMine: true, now: performance.now.bind(performance) };
       vi.useFakeTimers({ now: 0 });
     });`;
   const files = esPackage("node_modules/client", 'export const api = { get: () => "real" };');
