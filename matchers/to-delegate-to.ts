@@ -4,13 +4,11 @@ import { count } from "../src/shared/text.ts";
 import { type Assignment, assignmentsOf } from "../src/trajectory/team.ts";
 import { type Name, nameOrRegExp, prosePattern } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
-import { NAME_AGENTS, unreadSteps } from "./support/unknowns.ts";
+import { NAME_AGENTS, UNNAMED, unreadSteps } from "./support/unknowns.ts";
 import { expectedCall, wantedFrom } from "./support/expected-call.ts";
 import { compile, compileForProse } from "./support/pattern.ts";
 import { plain, section, show } from "./support/show.ts";
 import { rangeOf, timesSchema } from "./support/times.ts";
-
-const UNNAMED = /(^|\/)agent-\d+$/;
 
 const optionsSchema = strictObject({
   /** Text that the sub-agent's task contains, or a pattern for it. */

@@ -1,16 +1,9 @@
+import { meaningOf, spelling } from "../src/protocols/finish-reasons.ts";
 import { Misuse, nameOrRegExp } from "./support/arguments.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
 import { unreadSteps } from "./support/unknowns.ts";
 import { show } from "./support/show.ts";
 
-/** The providers' words, under the word that stands for all of them. */
-const REASONS = {
-  stop: "stop end_turn stop_sequence completed",
-  tool_calls: "tool_calls tool_use function_call",
-  length: "length max_tokens max_output_tokens model_context_window_exceeded",
-  content_filter: "content_filter refusal safety recitation blocklist prohibited_content spii image_safety",
-  other: "pause_turn incomplete failed cancelled error aborted other language malformed_function_call",
-};
 const NEUTRAL = ["stop", "tool_calls", "length", "content_filter"];
 
 /** The main agent's last reply ended for this reason: one of these, for any provider, or the provider's own word. */
@@ -45,18 +38,9 @@ export const toFinishWith = defineMatcher("toFinishWith", {
         (isNeutral && !meaning && `Retread does not know what ${show(finishReason)} means. Expect that word itself.`),
       evidence() {
         const gloss =
-          meaning && meaning !== finishReason && meaning !== "other" ? `, which here means "${meaning}"` : "";
+          meaning && meaning !== finishReason && NEUTRAL.includes(meaning) ? `, which here means "${meaning}"` : "";
         return `Step ${index + 1}, its last, ended with ${show(finishReason)}${gloss}.`;
       },
     };
   },
 });
-
-function spelling(word: string): string {
-  return word.toLowerCase().replace(/[_-]/g, "");
-}
-
-function meaningOf(reason: string): string | undefined {
-  const word = spelling(reason.split(":").at(-1)!);
-  return Object.entries(REASONS).find(([, words]) => spelling(words).split(" ").includes(word))?.[0];
-}

@@ -5,9 +5,9 @@ import { isError, isUnsettled } from "../src/trajectory/metrics.ts";
 import { type AgentOption, agentOption, nameOrRegExp } from "./support/arguments.ts";
 import { byAgent, callsOf, listCalls, showCallAndResult } from "./support/calls.ts";
 import { defineMatcher } from "./support/define-matcher.ts";
-import { absentAgent, unreadSteps, unsettledCalls } from "./support/unknowns.ts";
+import { absentAgent, UNNAMED, unreadSteps, unsettledCalls } from "./support/unknowns.ts";
 import { anyOf } from "./support/pattern.ts";
-import { section, show } from "./support/show.ts";
+import { paragraphs, plain, section, show } from "./support/show.ts";
 
 const optionsSchema = strictObject({
   /** Tools that may fail. */
@@ -17,7 +17,7 @@ const optionsSchema = strictObject({
 
 export interface NoToolErrorsOptions extends AgentOption, z.input<typeof optionsSchema> {}
 
-/** No tool result was an error. The harness must be able to tell: see `isToolError` and `tool()`. */
+/** No tool result was an error, and no `tool()` threw. The harness must be able to tell: see `isToolError` and `tool()`. */
 export const toHaveNoToolErrors = defineMatcher("toHaveNoToolErrors", {
   parameters: { options: z.optional(optionsSchema) },
   check(trajectory, options: NoToolErrorsOptions = {}) {
@@ -26,7 +26,11 @@ export const toHaveNoToolErrors = defineMatcher("toHaveNoToolErrors", {
 
     const calls = callsOf(trajectory, agent).filter((call) => !excused(call.name));
     const errors = calls.filter(isError);
-    const pass = errors.length === 0;
+    // Outside `agent()`, nothing says which of the agents without a name a tool ran for.
+    const isOwn = (owner: string | undefined): boolean =>
+      agent === undefined || owner === agent || (owner === undefined && (agent === "main" || UNNAMED.test(agent)));
+    const inner = (trajectory.innerToolErrors ?? []).filter((error) => !excused(error.name) && isOwn(error.agent));
+    const pass = errors.length + inner.length === 0;
     return {
       pass,
       claim: `run without tool errors${except ? ` outside ${show(except)}` : ""}${byAgent(agent)}`,
@@ -34,7 +38,17 @@ export const toHaveNoToolErrors = defineMatcher("toHaveNoToolErrors", {
         absentAgent(trajectory, agent) ||
         (pass && (unsettledCalls(calls.filter(isUnsettled)) || unreadSteps(trajectory))),
       evidence: () =>
-        pass ? listCalls(calls) : section(`${count(errors.length, "call")} failed`, errors, showCallAndResult),
+        pass
+          ? listCalls(calls)
+          : paragraphs(
+              errors.length > 0 && section(`${count(errors.length, "call")} failed`, errors, showCallAndResult),
+              inner.length > 0 &&
+                section(
+                  `${count(inner.length, "call")} failed inside the harness`,
+                  inner,
+                  ({ name, message }) => `${plain(name)} threw ${show(message)}`,
+                ),
+            ),
     };
   },
 });

@@ -4,18 +4,26 @@ import type { Trajectory } from "../../src/trajectory/types.ts";
 import { type PlacedCall, showCallAndResult } from "./calls.ts";
 import { plain, section, show } from "./show.ts";
 
+export const UNNAMED = /(^|\/)agent-\d+$/;
 export const NAME_AGENTS = "To name an agent, start it inside agent(name, work), which the harness's run() is given.";
 
-export function unreadSteps({ unreadable = [] }: Trajectory): string | false {
-  return (
-    unreadable.length > 0 &&
-    `Steps are missing: Retread cannot read the protocol of ${plain([...new Set(unreadable)].join(", "))}. ` +
+export function unreadSteps({ steps, unreadable = [] }: Trajectory): string | false {
+  if (unreadable.length > 0) {
+    return (
+      `Steps are missing: Retread cannot read the protocol of ${plain([...new Set(unreadable)].join(", "))}. ` +
       "Have the harness use Chat Completions, Responses, Anthropic Messages or Gemini, or check its files or answer."
+    );
+  }
+  return (
+    steps.length === 0 &&
+    "No model call was seen in this run, so nothing is known of the agent's steps. If it runs in another process or " +
+      "server, start it with commandHarness or call its code from the harness. Otherwise check its files or answer."
   );
 }
 
-export function absentAgent({ agents }: Trajectory, agent: string | undefined): string | false {
-  const names = agents.map(({ name }) => name);
+export function absentAgent(trajectory: Trajectory, agent: string | undefined): string | false {
+  if (agent !== undefined && trajectory.steps.length === 0) return unreadSteps(trajectory);
+  const names = trajectory.agents.map(({ name }) => name);
   return (
     agent !== undefined &&
     !names.includes(agent) &&

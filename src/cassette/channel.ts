@@ -61,6 +61,8 @@ export interface ProviderFailure {
   isTransient: boolean;
   /** No part of a reply came that the harness could have used. */
   gaveNothing: boolean;
+  /** It came under a status of success, so a harness that went on may have taken it for an answer. */
+  looksLikeSuccess: boolean;
 }
 
 /** The model that a model call names. Empty for any other call. */

@@ -1,7 +1,9 @@
+import type { Call } from "../cassette/types.ts";
 import type { AdapterContext, RunFacts } from "../harness/runtime.ts";
 import { currentCaller, networkOf, withCaller } from "../network/case-network.ts";
 import type { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller } from "../network/recorder/types.ts";
+import type { ModelReply } from "../protocols/types.ts";
 import { digest } from "../shared/digest.ts";
 import { textOrJson } from "../shared/json.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
@@ -45,6 +47,7 @@ export function harnessContext(execution: Execution, task: Task): AdapterContext
       rename: (name, value) => recorder.volatile.known.add(name, value),
       toolOutcome: (callId, failed) => task.tools.noteOutcome(callId, failed),
       lastText: (agent) => lastText(recorder, agent),
+      replies: (agent) => repliesOf(recorder.calls.filter((call) => call.agent === agent)),
       tokensUsed: () => totalTokens(sumUsage(recorder.calls.map(({ decoded }) => decoded?.usage ?? {}))),
       guardModelCalls: (guard) => recorder.guardModelCalls(guard),
       report: (facts) => task.report?.(facts),
@@ -55,6 +58,15 @@ export function harnessContext(execution: Execution, task: Task): AdapterContext
 /** The text of the model's latest reply to a named agent. */
 export function lastText({ calls }: Recorder, agent: string): string {
   return calls.findLast((call) => call.agent === agent && call.decoded)?.decoded!.text ?? "";
+}
+
+/** What the models replied to these calls, without side calls. A reply that broke off has a finish reason that says so. */
+export function repliesOf(calls: readonly Call[]): ModelReply[] {
+  return calls.flatMap((call) => {
+    const { decoded, rules } = call;
+    if (!decoded || decoded.pending || rules.isOptional(call)) return [];
+    return decoded.error ? { ...decoded, finishReason: "error" } : decoded;
+  });
 }
 
 /** What a harness returned, as its final answer. */

@@ -2,8 +2,8 @@ import type { ProviderFailure } from "../cassette/channel.ts";
 import { type Call, isBilled } from "../cassette/types.ts";
 
 /** A provider's failure that the harness did not get past by asking again. */
-export interface Outage extends Omit<ProviderFailure, "gaveNothing"> {
-  /** No model call succeeded after it, so the run stopped there even if the harness hid the error. */
+export interface Outage extends Omit<ProviderFailure, "gaveNothing" | "looksLikeSuccess"> {
+  /** The run is void even if the harness hid the error: no model call succeeded after it, or it passed for an answer. */
   endedRun: boolean;
 }
 
@@ -19,8 +19,8 @@ export function findOutage(calls: readonly Call[]): Outage | undefined {
     const failure = providerFailureOf(call);
     if (!failure) succeededLater.add(questionOf(call));
     else if (!succeededLater.has(questionOf(call))) {
-      const { error, isTransient, gaveNothing } = failure;
-      return { error, isTransient, endedRun: succeededLater.size === 0 && gaveNothing };
+      const { error, isTransient, gaveNothing, looksLikeSuccess } = failure;
+      return { error, isTransient, endedRun: looksLikeSuccess || (succeededLater.size === 0 && gaveNothing) };
     }
   }
   return undefined;

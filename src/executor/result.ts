@@ -34,6 +34,7 @@ export interface EndedTrial {
 
 const NOT_JUDGED = new Set<FailureClass>(["harness-crash", "provider-error", "bad-configuration", "inconclusive"]);
 const MOST_RENAMINGS = 200;
+const MOST_INNER_ERRORS = 10;
 
 function failureClassOf(error: unknown): FailureClass | undefined {
   return error === undefined ? undefined : error instanceof RetreadError ? error.failureClass : "failed-check";
@@ -74,7 +75,9 @@ export function resultOf(ended: EndedTrial): TrialResult {
     tokensSaved: Math.max(0, tokensOf(calls, "cassette") - spentEarlier),
     steps: trajectory?.steps.length ?? 0,
     toolCalls: trajectory?.toolCalls.length ?? 0,
-    toolErrors: trajectory?.toolCalls.filter(({ status }) => status === "error").length ?? 0,
+    toolErrors:
+      (trajectory?.toolCalls.filter(({ status }) => status === "error").length ?? 0) +
+      (trajectory?.innerToolErrors?.length ?? 0),
     durationMs: ended.durationMs,
     providerRetries: ended.retried.length,
     renamings: execution ? renamingsOf(execution) : [],
@@ -96,6 +99,9 @@ function caveatsOf({ outage, trajectory }: HarnessRun, checks: CheckRun): string
   const shared = trajectory.steps.find(({ model }) => judgeModels.has(model));
   return [
     ...(outage ? [`The harness went on after a provider error. ${outage.error.message.split("\n")[0]}`] : []),
+    ...(trajectory.innerToolErrors ?? [])
+      .slice(0, MOST_INNER_ERRORS)
+      .map(({ name, message }) => `The tool ${name} failed inside the harness: ${message.split("\n")[0]}`),
     ...(shared ? [`The judge is the agent's own model, ${shared.model}.`] : []),
   ];
 }

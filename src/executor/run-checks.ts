@@ -4,7 +4,7 @@ import type { Trajectory } from "../trajectory/types.ts";
 import { linkRun } from "../verify/run-link.ts";
 import type { JudgeBench, Verdict } from "../verify/types.ts";
 import type { Execution } from "./execution.ts";
-import { answerOf, harnessContext, lastText } from "./harness-context.ts";
+import { answerOf, harnessContext, lastText, repliesOf } from "./harness-context.ts";
 import { type SideTraffic, trafficOf } from "./run-harness.ts";
 import { ToolLog } from "./tool-log.ts";
 import { callerOf } from "./trial.ts";
@@ -102,7 +102,9 @@ async function runJudge<T>(
     recorder.addJudge(caller);
     return answerOf(await withCaller(recorder, caller, () => harness.run(context))) ?? lastText(recorder, caller.agent);
   };
+  const earlier = recorder.calls.length;
+  const replies: JudgeBench["replies"] = () => repliesOf(recorder.calls.slice(earlier).filter(({ judge }) => judge));
   return withCaller(recorder, asJudge(execution), () =>
-    work({ trajectory, folder: () => workspace.folder(nextName()), ask }),
+    work({ trajectory, folder: () => workspace.folder(nextName()), replies, ask }),
   );
 }

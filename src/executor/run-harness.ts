@@ -78,7 +78,7 @@ export async function runHarness(execution: Execution): Promise<HarnessRun> {
     prices: settings.prices,
   });
   Object.defineProperty(trajectory, "workspace", { get: () => workspace.open() });
-  tools.settle(trajectory.toolCalls, options.harness);
+  tools.settle(trajectory, options.harness);
   return { ...traffic, routing, trajectory, stepOf, changes, facts, thrown };
 }
 

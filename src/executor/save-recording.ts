@@ -37,7 +37,8 @@ export async function saveRecording({ execution, run, checks, stored, wasRetried
   const calls = recordedCalls(execution).filter((call) => !(lostJudge && call.judge && providerFailureOf(call)));
   const hasNew =
     wasRetried || execution.recorder.playback.isReordered || calls.some(({ source }) => source !== "cassette");
-  if (!checks || (run.outage && (stored !== undefined || hasFailed))) {
+  const isInDoubt = stored !== undefined && checks?.verdicts.some(({ outcome }) => outcome === "inconclusive");
+  if (!checks || isInDoubt || (run.outage && (stored !== undefined || hasFailed))) {
     return { notes: hasNew ? [keepAside(trial, cassetteOf(execution, calls, run))] : [] };
   }
 

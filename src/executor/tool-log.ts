@@ -3,15 +3,18 @@ import type { AnyHarness, ToolWrapper } from "../harness/types.ts";
 import { callTool } from "../network/channels/tool.ts";
 import type { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller } from "../network/recorder/types.ts";
+import { messageOf } from "../shared/errors.ts";
 import { canonicalJson } from "../shared/json.ts";
-import type { ToolCall } from "../trajectory/types.ts";
+import type { InnerToolError, ToolCall, Trajectory } from "../trajectory/types.ts";
 
 type Tool = (...args: unknown[]) => unknown;
 
 interface ToolRun {
   name: string;
   args: unknown;
+  caller: Caller;
   failed: boolean;
+  error?: unknown;
   durationMs?: number;
 }
 
@@ -24,7 +27,7 @@ export class ToolLog {
   wrapper(recorder: Recorder, caller: () => Caller): ToolWrapper {
     return ((name: string, fn: Tool, options?: { replay?: boolean }) => {
       const replayed: Tool = (...args) => callTool(recorder, caller(), { name, args, run: () => fn(...args) });
-      return this.#timed(name, options?.replay ? replayed : fn);
+      return this.#timed(name, options?.replay ? replayed : fn, caller);
     }) as ToolWrapper;
   }
 
@@ -32,9 +35,9 @@ export class ToolLog {
     this.#outcomes.set(callId, failed);
   }
 
-  /** Settles the status of each call that the wire left open, and adds the timings. */
-  settle(calls: ToolCall[], harness: AnyHarness | undefined): void {
-    const own = calls.filter(({ builtin }) => !builtin);
+  /** Settles the status of each call that the wire left open, and adds the timings and the failures that no call shows. */
+  settle(trajectory: Trajectory, harness: AnyHarness | undefined): void {
+    const own = trajectory.toolCalls.filter(({ builtin }) => !builtin);
     const runOf = this.#runs.length > 0 ? this.#pair(own) : undefined;
     for (const call of own) {
       const run = runOf?.get(call);
@@ -48,6 +51,16 @@ export class ToolLog {
       if (failed !== undefined && call.status !== "error" && (isAnswered || failed))
         call.status = failed ? "error" : "ok";
     }
+    const inner = this.#innerErrors([...(runOf?.values() ?? [])]);
+    if (inner.length > 0) trajectory.innerToolErrors = inner;
+  }
+
+  /** An error that went on to fail the model's own call is that call's. A replay does not run what is inside a replayed tool. */
+  #innerErrors(paired: ToolRun[]): InnerToolError[] {
+    const [calls, shown] = [new Set(paired), new Set(paired.filter(({ failed }) => failed).map(({ error }) => error))];
+    return this.#runs
+      .filter((run) => run.failed && !calls.has(run) && !shown.has(run.error) && !run.caller.inTool)
+      .map(({ name, error, caller: { agent } }) => ({ name, message: messageOf(error), ...(agent && { agent }) }));
   }
 
   /** Pairs by name and arguments where those agree, and then by name in order. */
@@ -72,13 +85,14 @@ export class ToolLog {
     return runOf;
   }
 
-  #timed(name: string, fn: Tool): Tool {
+  #timed(name: string, fn: Tool, caller: () => Caller): Tool {
     return (...args) => {
-      const run: ToolRun = { name, args: args[0], failed: false };
+      const run: ToolRun = { name, args: args[0], caller: caller(), failed: false };
       const start = performance.now();
       const end = (failed: boolean): void => void Object.assign(run, { failed, durationMs: performance.now() - start });
       const fail = (error: unknown): never => {
         end(true);
+        run.error = error;
         throw error;
       };
       this.#runs.push(run);

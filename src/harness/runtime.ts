@@ -1,4 +1,5 @@
 import type { Network } from "../network/types.ts";
+import type { ModelReply } from "../protocols/types.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { HarnessContext } from "./types.ts";
 
@@ -35,6 +36,8 @@ export interface HarnessRuntime {
   toolOutcome(callId: string, failed: boolean): void;
   /** The text of the model's latest reply to the named `agent()`, for a harness that returned nothing. */
   lastText(agent: string): string;
+  /** The models' replies to the named `agent()`, oldest first. */
+  replies(agent: string): ModelReply[];
   /** The tokens that the run's model calls have used so far, recorded ones included. */
   tokensUsed(): number;
   /** Asks `guard` before each model call, with the name of its `agent()`. An error fails the call, unmade and unrecorded. */

@@ -4,6 +4,7 @@ import { copyTree } from "../shared/copy-tree.ts";
 import { messageOf } from "../shared/errors.ts";
 import { textOrJson } from "../shared/json.ts";
 import { readText } from "../shared/files.ts";
+import { finalAnswer, type SeenReply } from "../verify/final-answer.ts";
 import { jsonObjects } from "../verify/json-objects.ts";
 import { copyArchive } from "./archive.ts";
 import { type Reading, withoutFolder } from "./deliverables.ts";
@@ -71,7 +72,10 @@ export async function askFor<T>(
     const ending = sections({ "Your deliverable": FORMATS[role], "Try again": notice });
     const prompt = `${prepare(loop, brief, folder)}\n\n${ending}`;
     const editedSources = watchSources(loop, folder);
-    const delivered = deliverableOf(folder, await callHarness(loop, role, folder, prompt));
+    const { runtime } = loop.context;
+    const earlier = runtime.replies(role).length;
+    const answer = await callHarness(loop, role, folder, prompt);
+    const delivered = deliverableOf(folder, answer, runtime.replies(role).slice(earlier));
     const edits = editedSources();
     let reading =
       "value" in delivered ? read(loop.secrets.redactAll(withoutFolder(delivered.value, folder))) : delivered;
@@ -133,12 +137,15 @@ function watchSources({ repository, state }: Loop, folder: string): () => string
   };
 }
 
-function deliverableOf(folder: string, answer: string): Reading<unknown> & { text: string } {
+function deliverableOf(folder: string, answer: string, replies: SeenReply[]): Reading<unknown> & { text: string } {
   const file = join(folder, DELIVERABLE);
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) {
     if (!answer.trim()) return { text: "", violation: `No answer arrived. Write the JSON to ${DELIVERABLE}.` };
-    const value = jsonObjects(answer).at(-1)?.value;
+    const final = finalAnswer(answer, replies);
+    if (final.unfinished !== undefined)
+      return { text: answer, violation: `The answer is not final: ${final.unfinished}` };
+    const value = jsonObjects(final.text).at(-1)?.value;
     return { text: answer, ...(value ? { value } : { violation: "The answer holds no valid JSON object." }) };
   }
   if (stats.size > MAX_DELIVERABLE_BYTES) return { text: "", violation: `${DELIVERABLE} is larger than 10 MB.` };

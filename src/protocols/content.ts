@@ -62,3 +62,8 @@ export function firstAlternative(alternatives: Json | undefined): JsonObject {
 export function definitionOf(request: RequestHead, name: string): JsonObject {
   return asObject(request.tools.find((tool) => tool.name === name)?.definition);
 }
+
+/** Whether nothing at all could be read from a reply, as when its body is not in the protocol's form. */
+export function isBlank({ text, reasoning, toolCalls, finishReason, error, pending }: ModelReply): boolean {
+  return !text && !reasoning && toolCalls.length === 0 && !finishReason && !error && !pending;
+}

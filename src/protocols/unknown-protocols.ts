@@ -2,7 +2,7 @@ import { isObject, type Json } from "../shared/json.ts";
 
 /** Calls that name a model but bring no reply from it: embeddings, moderation, token counts, media and caches. */
 const NO_REPLY =
-  /[/:](?:embed(?:dings?|Content)?|batchEmbedContents|moderations?|rerank|count[_-]?tokens|input_tokens|(?:de)?tokenize|cachedContents|responses\/compact|images\/\w+|audio\/\w+|videos)\/?$/i;
+  /[/:](?:embed(?:dings?|Content)?|batchEmbedContents|moderations?|rerank|count[_-]?tokens(?::rawPredict)?|input_tokens|(?:de)?tokenize|cachedContents|responses\/compact|images\/\w+|audio\/\w+|videos)\/?$/i;
 const BEDROCK = /\/model\/.+\/(?:converse|converse-stream|invoke|invoke-with-response-stream)$/;
 const COHERE = /\/v1\/chat$/;
 

@@ -7,7 +7,7 @@ import { totalTokens } from "./usage.ts";
 export function metricsOf(trajectory: Trajectory): Metrics {
   const offPolicy = new Set(trajectory.steps.slice((trajectory.offPolicyFrom ?? Infinity) - 1));
   const measure = (steps: Step[]): StepMetrics => {
-    const complete = !trajectory.unreadable?.length;
+    const complete = trajectory.steps.length > 0 && !trajectory.unreadable?.length;
     const counted = complete && !steps.some((step) => step.usageUnknown || offPolicy.has(step));
     return {
       steps: steps.length,
@@ -24,6 +24,7 @@ export function metricsOf(trajectory: Trajectory): Metrics {
   const all = measure(trajectory.steps);
   return {
     ...all,
+    toolErrors: all.toolErrors === undefined ? undefined : all.toolErrors + (trajectory.innerToolErrors?.length ?? 0),
     harnessMs: trajectory.harnessMs,
     fanOut: agents.reduce((most, { fanOut }) => Math.max(most, fanOut), 0),
     depth: agents.reduce((most, { depth }) => Math.max(most, depth), 0),

@@ -24,6 +24,14 @@ export interface ToolCall {
   durationMs?: number;
 }
 
+/** A function wrapped with `tool()` that threw, although no tool call of the model shows that. */
+export interface InnerToolError {
+  name: string;
+  message: string;
+  /** The name of the `agent()` that it ran in, if any. */
+  agent?: string;
+}
+
 /** One model reply. */
 export interface Step {
   agent: string;
@@ -85,6 +93,8 @@ export interface TrajectoryParts {
   finalResponse?: string;
   steps: Step[];
   agents?: Agent[];
+  /** Failures of tools that the harness ran for its own ends, such as inside another tool. */
+  innerToolErrors?: InnerToolError[];
   /** Empty for a log. */
   workspace?: string;
   files?: FileChange[];

@@ -19,7 +19,7 @@ export async function consult(trajectory: Trajectory, judge: Judge, showClaims =
     const ask = (harness: AnyHarness, prompt: string): Promise<string> =>
       bench.ask(harness, { prompt, workspace: evidence.workspace || bench.folder() });
     try {
-      return findingOf(await decide(evidence, { ask }));
+      return findingOf(await decide(evidence, { ask }), bench.replies());
     } catch (error) {
       if (error instanceof RetreadError) throw error;
       // A failed `expect` or `assert` in a judge is its verdict.
@@ -30,7 +30,7 @@ export async function consult(trajectory: Trajectory, judge: Judge, showClaims =
     }
   };
   const link = runOf(trajectory);
-  return link ? link.judge(work) : work({ trajectory, folder: () => "", ask: refuseOutsideCase });
+  return link ? link.judge(work) : work({ trajectory, folder: () => "", replies: () => [], ask: refuseOutsideCase });
 }
 
 function refuseOutsideCase(): never {

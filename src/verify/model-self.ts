@@ -3,6 +3,8 @@ import { parseOptions } from "../shared/options.ts";
 import { callback, strictObject, textOrRegExp } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
+import { excerpt } from "./excerpt.ts";
+import { finalAnswer } from "./final-answer.ts";
 import { findingOf, type Judgement } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
 
@@ -17,11 +19,22 @@ export const modelSelfSchema = strictObject({
 
 export interface ModelSelfOptions extends VerifyOptions, z.input<typeof modelSelfSchema> {}
 
-export async function modelSelfVerdict({ finalResponse }: Trajectory, options: ModelSelfOptions): Promise<Verdict> {
+export async function modelSelfVerdict(
+  { finalResponse, steps, agents }: Trajectory,
+  options: ModelSelfOptions,
+): Promise<Verdict> {
   parseOptions("verify.modelSelf", modelSelfSchema, options);
   const { success = (answer: string) => answer } = options;
-  const judgement = typeof success === "function" ? await success(finalResponse) : claimIn(finalResponse, success);
-  return { level: "model-self", name: "the agent's own word", ...findingOf(judgement) };
+  const source = { level: "model-self", name: "the agent's own word" } as const;
+  const answer = finalAnswer(
+    finalResponse,
+    steps.filter(({ agent }) => agent === agents[0]?.name),
+  );
+  if (answer.unfinished !== undefined) {
+    return { ...source, outcome: "inconclusive", reason: answer.unfinished, output: excerpt(finalResponse, 60) };
+  }
+  const judgement = typeof success === "function" ? await success(answer.text) : claimIn(answer.text, success);
+  return { ...source, ...findingOf(judgement) };
 }
 
 function claimIn(answer: string, success: string | RegExp): Judgement {

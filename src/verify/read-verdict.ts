@@ -1,6 +1,8 @@
+import { isCutOff } from "../protocols/finish-reasons.ts";
 import { isObject } from "../shared/json.ts";
 import { shorten } from "../shared/text.ts";
 import { excerpt } from "./excerpt.ts";
+import { cutOffReason, finalAnswer, type SeenReply } from "./final-answer.ts";
 import { jsonObjects } from "./json-objects.ts";
 import type { Verdict } from "./types.ts";
 
@@ -22,17 +24,29 @@ const OUTCOMES = new Map<unknown, Verdict["outcome"]>([
 ]);
 const VERDICT_LINE =
   /^[ \t>#*_`]*(?:(?:final )?verdict[ *_`]*:[ *_`]*(pass|fail|inconclusive)(?=[*_`]*(?:[.,:]| [-–—]|[ \t]*$))|(pass|fail|inconclusive)[*_`.! \t]*$)/gim;
+/** A tag that opens a reply. Those that name the answer stay open when their end is the request's stop sequence. */
+const FIRST_TAG = /^\s*<(?!answer|verdict|result|output|response|final|json)([a-z][\w:-]*)>/i;
 const MAX_REPLY_CHARS = 1_000_000;
 
-/** What a judge's return value says. Anything unclear is inconclusive, never a pass or a fail. */
-export function findingOf(judgement: unknown): Finding {
-  if (typeof judgement === "string") return { ...readReply(judgement), output: excerpt(judgement, 60) };
+/**
+ * What a judge's return value says. Anything unclear is inconclusive, never a pass or a fail.
+ * `replies` are those of the models that the judge asked.
+ */
+export function findingOf(judgement: unknown, replies: readonly SeenReply[] = []): Finding {
+  if (typeof judgement === "string") return { ...readReply(judgement, replies), output: excerpt(judgement, 60) };
+  const last = replies.at(-1);
+  if (last && isCutOff(last.finishReason)) return unclear(cutOffReason(last));
   const finding = readObject(typeof judgement === "boolean" ? { pass: judgement } : judgement);
   return finding ?? unclear("the judge returned no verdict. Return true, false or { pass, score, reason }.");
 }
 
-function readReply(reply: string): Finding {
-  if (reply.length > MAX_REPLY_CHARS) return unclear("the reply is longer than a million characters.");
+function readReply(whole: string, replies: readonly SeenReply[]): Finding {
+  if (whole.length > MAX_REPLY_CHARS) return unclear("the reply is longer than a million characters.");
+  const answer = finalAnswer(whole, replies);
+  if (answer.unfinished !== undefined) return unclear(answer.unfinished);
+  const reply = answer.text;
+  const tag = FIRST_TAG.exec(reply)?.[1];
+  if (tag && !reply.includes(`</${tag}>`)) return unclear(`the reply is unfinished: <${tag}> is never closed.`);
   const lines = [...reply.matchAll(VERDICT_LINE)].map((match) => ({
     value: { verdict: match[1] ?? match[2] },
     inSentence: false,

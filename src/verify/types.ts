@@ -1,5 +1,6 @@
 import type { AnyHarness } from "../harness/types.ts";
 import type { Trajectory } from "../trajectory/types.ts";
+import type { SeenReply } from "./final-answer.ts";
 
 /** How strong the evidence for a verdict is, strongest first. */
 export type VerificationLevel = "compiled" | "external-verifier" | "vote" | "model-self" | "none";
@@ -39,6 +40,8 @@ export interface JudgeBench {
   trajectory: Trajectory;
   /** Makes an empty folder, removed with the workspace, whose path is volatile. */
   folder(): string;
+  /** The models' replies to the judges' calls since this judge began, oldest first. */
+  replies(): SeenReply[];
   /** Runs a harness as the judge, and returns its final answer. */
   ask(harness: AnyHarness, task: { prompt: string; workspace: string; input?: unknown }): Promise<string>;
 }

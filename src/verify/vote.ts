@@ -8,6 +8,7 @@ import { shorten } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
 import { consult } from "./consult.ts";
+import { finalAnswer } from "./final-answer.ts";
 import { judgeSchema } from "./judge-types.ts";
 import { type Finding, findingOf } from "./read-verdict.ts";
 import type { Verdict } from "./types.ts";
@@ -56,8 +57,11 @@ export async function voteVerdict(trajectory: Trajectory, options: VoteOptions):
   const { quorum = Math.floor(voters / 2) + 1 } = options;
   if (quorum > voters) throw configError(`verify.vote cannot reach a quorum of ${quorum} with ${voters} voters.`);
   if ("outputs" in options) {
-    const outputs = await Promise.all(options.outputs);
-    const { votes, rival } = compareOutputs({ ...options, outputs });
+    const answerIn = (output: unknown): unknown =>
+      typeof output === "string" ? finishedText(output, trajectory) : output;
+    const outputs = (await Promise.all(options.outputs)).map(answerIn);
+    const answer = "answer" in options && { answer: answerIn(options.answer) };
+    const { votes, rival } = compareOutputs({ ...answer, outputs });
     const agreed = outputs[votes.findIndex(({ outcome }) => outcome === "pass")];
     if (!("answer" in options) && findingOf(agreed).outcome === "fail") {
       throw configError(
@@ -75,6 +79,15 @@ export async function voteVerdict(trajectory: Trajectory, options: VoteOptions):
   return tally(votes, quorum, votes.filter(({ outcome }) => outcome === "fail").length);
 }
 
+/** An output without its reasoning. Empty, so that it abstains, when the model did not finish it. */
+function finishedText(output: string, { steps }: Trajectory): string {
+  const answer = finalAnswer(
+    output,
+    steps.filter(({ text }) => text.trim() === output.trim()),
+  );
+  return answer.unfinished === undefined ? answer.text : "";
+}
+
 /** `rival` is the most votes that any other answer has. */
 function compareOutputs(options: { outputs: readonly unknown[]; answer?: unknown }): {
   votes: VoteVerdict["votes"];
@@ -87,7 +100,7 @@ function compareOutputs(options: { outputs: readonly unknown[]; answer?: unknown
   const answer = "answer" in options ? keyOf(options.answer) : ranked[0]?.[0];
   const votes = keys.map((key, index): VoteVerdict["votes"][number] => {
     const name = `output ${index + 1}`;
-    if (key === undefined) return { name, outcome: "inconclusive", reason: "it is empty." };
+    if (key === undefined) return { name, outcome: "inconclusive", reason: "it is empty or unfinished." };
     return { name, outcome: key === answer ? "pass" : "fail", reason: shorten(key, 200) };
   });
   return { votes, rival: ranked.find(([key]) => key !== answer)?.[1] ?? 0 };

@@ -47,6 +47,7 @@ export function createBench(files = {}, caseFiles = {}) {
       caseDir,
       folder: (name) => (mkdirSync(join(scratch, name), { recursive: true }), join(scratch, name)),
       lastText: () => "",
+      replies: () => [],
       tokensUsed: () => calls.length * 10,
       guardModelCalls() {},
       secrets: new Secrets(),

@@ -151,10 +151,10 @@ underBothExpects("toFinishWith", (expect) => {
   });
 
   test("is negated", () => {
-    pin(thrown(() => expect(ending("eos")).not.toFinishWith(/eos/))).toMatchInlineSnapshot(`
-      "Expected the agent not to finish with /eos/.
+    pin(thrown(() => expect(ending("halted")).not.toFinishWith(/halted/))).toMatchInlineSnapshot(`
+      "Expected the agent not to finish with /halted/.
 
-      Step 1, its last, ended with "eos"."
+      Step 1, its last, ended with "halted"."
     `);
   });
 
@@ -162,13 +162,13 @@ underBothExpects("toFinishWith", (expect) => {
     pin(
       [
         thrownEitherWay(expect(ending("length")), "toFinishWith", "lenght"),
-        thrownEitherWay(expect(ending("eos")), "toFinishWith", "stop"),
+        thrownEitherWay(expect(ending("halted")), "toFinishWith", "stop"),
         thrownEitherWay(expect(run([])), "toFinishWith", "stop"),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
       "[bad-configuration] toFinishWith: "lenght" is no finish reason that Retread knows. Use one of stop, tool_calls, length, content_filter, or a regular expression for a word of your provider's.
       [inconclusive] Expected the agent to finish with "stop", but that cannot be judged.
-      Retread does not know what "eos" means. Expect that word itself.
+      Retread does not know what "halted" means. Expect that word itself.
       [inconclusive] Expected the agent to finish with "stop", but that cannot be judged.
       No finish reason is known. Check the final answer with toRespondWith instead."
     `);

@@ -39,7 +39,7 @@ export function finishedRun(files = {}, { caseFiles = {}, answer = "All tests pa
     track() {},
     addVerdict: (verdict) => verdicts.push(verdict),
     dependOn: (path) => dependencies.push(path),
-    judge: async (work) => work({ trajectory, folder: tempFolder, ask }),
+    judge: async (work) => work({ trajectory, folder: tempFolder, replies: () => [], ask }),
   });
   return { trajectory, verdicts, dependencies };
 }

@@ -1,3 +1,4 @@
+import { isBlank } from "../../protocols/content.ts";
 import type { Agent, Step, TrajectoryParts } from "../../trajectory/types.ts";
 import type { Call } from "../types.ts";
 import { Conversations } from "./conversations.ts";
@@ -19,6 +20,9 @@ export function readCalls(calls: readonly Call[]): ReadCalls {
     if (call.protocol) conversations.add(call);
     else if (call.kind === "model") unreadable.add(call.channel.label(call.request));
     else call.channel.trace(call, parts);
+    // A whole reply from which nothing could be read is not in the form that its path promised.
+    if (stepOf.has(call) && isBlank(call.decoded!) && !call.decoded!.usage)
+      unreadable.add(call.channel.label(call.request));
   }
   parts.agents = nameAgents(conversations.all);
   if (unreadable.size > 0) parts.unreadable = [...unreadable];

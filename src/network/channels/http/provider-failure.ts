@@ -1,58 +1,123 @@
 import type { ProviderFailure } from "../../../cassette/channel.ts";
 import type { Call } from "../../../cassette/types.ts";
+import { isBlank } from "../../../protocols/content.ts";
+import { meaningOf } from "../../../protocols/finish-reasons.ts";
+import { readError } from "../../../protocols/read-error.ts";
+import type { ModelReply } from "../../../protocols/types.ts";
 import { RetreadError } from "../../../shared/errors.ts";
+import { isObject, tryParseJson } from "../../../shared/json.ts";
 import { shorten } from "../../../shared/text.ts";
 import { pathOf } from "./request-url.ts";
 import type { HttpReply, HttpRequest } from "./types.ts";
 
 type HttpCall = Call<HttpRequest, HttpReply>;
 
-/** A 400 or a 422 is the harness's own doing, and is recorded like any other reply. */
-const REFUSED = new Set([401, 402, 403, 404]);
-/** Except these: Gemini and xAI answer a wrong key with a 400, Gemini a wrong region, and Anthropic an unpaid account. */
-const REFUSED_WITH_400 =
-  /API_KEY_INVALID|API key (?:not valid|expired)|Incorrect API key|location is not supported|credit balance is too low|API usage limits/i;
+const ADVICE = {
+  transient: "Run the case again once the provider is back.",
+  unpaid: "Check the account's billing and quota.",
+  model: "Check the model's name, and that the account may use it.",
+  refused: "Check the key, the base URL and the model's name.",
+  unknown: "If the case expects such a reply, set allowProviderErrors.",
+};
+
+/** What the provider did, and the cause that decides the advice and whether asking again may help. */
+interface Fault {
+  what: string;
+  cause: keyof typeof ADVICE;
+}
+
+/** These are the harness's own doing, and are recorded like any other reply. */
+const BAD_REQUEST = new Set([400, 413, 415, 422]);
+/** The same inside a 200: a history that is too long, or a tool call that the model got wrong. */
+const BAD_REQUEST_CODE = /"(?:context_length_exceeded|tool_use_failed)"/;
+const TRANSIENT = new Set([408, 409, 425, 429, 498, 499]);
+/** Providers give these causes under various statuses, so their words decide. */
+const NAMED_CAUSES: [Fault["cause"], RegExp][] = [
+  [
+    "unpaid",
+    /insufficient[_ ](?:quota|balance|credits)|billing_(?:hard_limit|not_active|error)|exceeded_current_quota|credit balance is too low|API usage limits|"code": ?"?402\b/i,
+  ],
+  [
+    "model",
+    /model_(?:not_found|decommissioned)|DeploymentNotFound|(?:invalid|unknown)_model\b|invalid model(?::| name| ID)|not a valid model|model not exist|"model: [^\s"]+"|\bmodels?[ /]\S+ (?:does not exist|(?:is )?not found)/i,
+  ],
+  ["refused", /API_KEY_INVALID|API key (?:not valid|expired)|Incorrect API key|location is not supported/i],
+];
 
 export function providerFailureOf(call: HttpCall): ProviderFailure | undefined {
-  if (!isTransient(call) && !isRefused(call.reply)) return undefined;
-  // A harness may make use of the part of a stream that came.
-  const gaveNothing = call.reply?.status !== 200 || call.decoded?.error !== undefined;
-  return { error: describe(call), isTransient: isTransient(call), gaveNothing };
+  const { request, reply } = call;
+  if (!reply) return undefined;
+  const isAccepted = reply.status >= 200 && reply.status <= 299;
+  const hidden = isAccepted ? faultInside(call, reply) : undefined;
+  const fault = hidden ?? (isAccepted ? cutShort(call, reply) : faultOfStatus(call, reply));
+  if (!fault) return undefined;
+  const { what, cause } = fault;
+  return {
+    error: new RetreadError(
+      cause === "model" ? "bad-configuration" : "provider-error",
+      `The provider ${what} (${request.method} ${pathOf(request.url)})\nThis is not scored. ${ADVICE[cause]}`,
+    ),
+    isTransient: cause === "transient",
+    // A harness may make use of the part of a stream that came.
+    gaveNothing: !isAccepted,
+    looksLikeSuccess: hidden !== undefined,
+  };
 }
 
-function isRefused(reply: HttpCall["reply"]): boolean {
-  return reply?.status === 400 ? REFUSED_WITH_400.test(reply.frames.join("")) : REFUSED.has(reply?.status ?? 0);
+function faultOfStatus({ decoded }: HttpCall, { status, frames, end, cause }: HttpReply): Fault | undefined {
+  if (status === 0 && end === "cut") return { what: `could not be reached: ${cause?.message}`, cause: "transient" };
+  if (status < 400) return undefined;
+  const body = frames.join("");
+  const said = shorten(decoded?.error?.message ?? body, 300);
+  const what = `answered ${status}${said && `: ${said}`}`;
+  if (status >= 500 || end === "cut") return { what, cause: "transient" };
+  const named = namedCause(body);
+  if (named) return { what, cause: named };
+  if (BAD_REQUEST.has(status)) return undefined;
+  return { what, cause: TRANSIENT.has(status) ? "transient" : status === 402 ? "unpaid" : "refused" };
 }
 
-function isTransient({ reply, decoded, head }: HttpCall): boolean {
-  const status = reply?.status ?? 0;
-  if (reply?.end === "cut" || status === 408 || status === 429 || status >= 500) return true;
+/** A failure that came under a status of success. */
+function faultInside({ decoded }: HttpCall, reply: HttpReply): Fault | undefined {
+  const { frames, end } = reply;
+  const error = decoded ? decoded.error : errorIn(reply);
+  if (error) {
+    const body = frames.filter((frame) => frame.includes("error")).join("");
+    if (BAD_REQUEST_CODE.test(body)) return undefined;
+    const what = `sent an error inside its reply: ${shorten(error.message, 300)}`;
+    return { what, cause: namedCause(body) ?? (error.transient ? "transient" : "unknown") };
+  }
+  if (!decoded || decoded.pending || end) return undefined;
+  const { finishReason } = decoded;
+  if (isBlank(decoded) && !/^\s*(?:[[{:]|data:|event:)/.test(frames[0] ?? "")) {
+    return { what: `sent no model's reply, but ${JSON.stringify(shorten(frames.join(""), 100))}`, cause: "transient" };
+  }
+  const meaning = meaningOf(finishReason);
+  if (finishReason === "" || (meaning && meaning !== "error")) return undefined;
+  const what = `ended its reply with ${JSON.stringify(shorten(finishReason, 100))}, which is not known as a normal end`;
+  return { what, cause: meaning || finishReason === "in_progress" ? "transient" : "unknown" };
+}
+
+function cutShort({ decoded, head }: HttpCall, { end, frames }: HttpReply): Fault | undefined {
   // A proxy may close a stream cleanly in the middle, and then neither a finish reason nor the token counts come.
   const isTruncated =
     head?.stream &&
     decoded &&
-    !reply?.end &&
+    !end &&
     !decoded.finishReason &&
     !decoded.usage &&
     !decoded.error &&
-    !decoded.pending;
-  return (
-    status === 200 &&
-    (decoded?.error?.transient === true || (Boolean(isTruncated) && !reply!.frames.at(-1)?.includes("[DONE]")))
-  );
+    !decoded.pending &&
+    !frames.at(-1)?.includes("[DONE]");
+  return end === "cut" || isTruncated ? { what: "cut its reply short", cause: "transient" } : undefined;
 }
 
-function describe({ request, reply, decoded }: HttpCall): RetreadError {
-  const status = reply?.status ?? 0;
-  const said = shorten(decoded?.error?.message ?? reply?.frames.join("") ?? "", 300);
-  let what = `answered ${status}${said && `: ${said}`}`;
-  if (status === 0) what = `could not be reached: ${reply?.cause?.message}`;
-  else if (status === 200) what = decoded?.error ? `sent an error inside its reply: ${said}` : "cut its reply short";
-  const fix = isRefused(reply)
-    ? "Check the key, the base URL and the model's name."
-    : "Run the case again once the provider is back.";
-  return new RetreadError(
-    "provider-error",
-    `The provider ${what} (${request.method} ${pathOf(request.url)})\nThis is not scored. ${fix}`,
-  );
+function namedCause(body: string): Fault["cause"] | undefined {
+  return NAMED_CAUSES.find(([, words]) => words.test(body))?.[0];
+}
+
+/** The error in a reply that no protocol reads, such as an embedding's. */
+function errorIn({ frames: [text = ""] }: HttpReply): ModelReply["error"] {
+  const body = text.includes('"error"') ? tryParseJson(text) : undefined;
+  return isObject(body) && body.error ? readError(body.error) : undefined;
 }

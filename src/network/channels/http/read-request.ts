@@ -17,7 +17,7 @@ import type { WireRequest } from "../../types.ts";
 
 /** A provider's calls that bring no reply from a model. They cost money too, so they follow the model's mode. */
 const PROVIDER_PATH =
-  /(?:\/(?:embeddings|moderations|messages\/count_tokens|responses\/(?:input_tokens|compact)|v1\/(?:images|audio)\/\w+)|:(?:countTokens|embedContent|batchEmbedContents))$/;
+  /(?:\/(?:embeddings|moderations|messages\/count_tokens|count-tokens:rawPredict|responses\/(?:input_tokens|compact)|v1\/(?:images|audio)\/\w+)|:(?:countTokens|embedContent|batchEmbedContents))$/;
 
 export type ReadRequest = Pick<Call<HttpRequest>, "kind" | "protocol" | "request" | "head">;
 
