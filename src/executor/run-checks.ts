@@ -35,6 +35,7 @@ export async function runChecks(execution: Execution, trajectory: Trajectory, ch
   let unawaited: unknown;
   linkRun(trajectory, {
     caseDir: execution.trial.caseDir,
+    template: execution.trial.template,
     signal: execution.signal,
     addVerdict: (verdict) => void verdicts.push(verdict),
     dependOn: (path) => void dependencies.push(path),

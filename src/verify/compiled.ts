@@ -1,9 +1,6 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
+import { existsSync } from "node:fs";
+import { performance } from "node:perf_hooks";
 import * as z from "zod/mini";
-import { copyTree } from "../shared/copy-tree.ts";
 import { configError } from "../shared/errors.ts";
 import { parseOptions } from "../shared/options.ts";
 import {
@@ -21,10 +18,14 @@ import { shellWord } from "../shared/text.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import { type VerifyOptions, verifyOptionsSchema } from "./run-verification.ts";
 import { excerpt } from "./excerpt.ts";
-import { hiddenSources, layHiddenFiles } from "./hidden-files.ts";
+import { hiddenSources } from "./hidden-files.ts";
 import { runOf } from "./run-link.ts";
-import { type ProgramRun, runProgram } from "./run-program.ts";
-import { hasBrokenFile, testShare } from "./test-share.ts";
+import { type RunOnCopy, runOnCopy } from "./run-on-copy.ts";
+import type { ProgramRun } from "./run-program.ts";
+import { withoutFailFast } from "./tests/command.ts";
+import { runControl } from "./tests/control.ts";
+import { type Control, shortfallOf } from "./tests/missing-tests.ts";
+import { testShare } from "./tests/report.ts";
 import type { Verdict } from "./types.ts";
 
 export const compiledSchema = strictObject({
@@ -47,6 +48,8 @@ export const compiledSchema = strictObject({
   ),
   /** The score of a pass, in place of its exit code. `score` is then `"tests"` by default. */
   minScore: z.optional(share),
+  /** Lets the agent remove, skip or rename the template's tests. Some test must still run. */
+  allowFewerTests: z.optional(z.boolean()),
 });
 
 export interface CompiledOptions extends VerifyOptions, z.input<typeof compiledSchema> {}
@@ -64,47 +67,67 @@ export async function compiledVerdict(trajectory: Trajectory, options: CompiledO
   const link = runOf(trajectory);
   const baseDir = link?.caseDir ?? process.cwd();
   for (const source of hiddenSources(options.files ?? [], baseDir)) link?.dependOn(source);
-  return runCompiled(trajectory.workspace, options, baseDir, link?.signal);
+  return runCompiled(trajectory.workspace, options, baseDir, link?.signal, link?.template);
 }
 
-/** Runs the command on a copy of `folder`, which stays as it is. */
+/** Runs the command on a copy of `folder`, which stays as it is. All tests of `template` must still run. */
 export async function runCompiled(
   folder: string,
   options: CompiledOptions,
   baseDir: string,
   signal?: AbortSignal,
+  template?: string,
 ): Promise<Verdict> {
-  const { command, env, timeoutSec = 60 } = options;
-  const copy = realpathSync(mkdtempSync(join(tmpdir(), "retread-verify-")));
-  try {
-    copyTree(folder, copy);
-    layHiddenFiles(options.files ?? [], baseDir, copy);
-    const run = await runProgram({ command, cwd: copy, baseDir, timeoutSec, env, signal });
-    const stdout = stripVTControlCharacters(run.stdout);
-    const output = stripVTControlCharacters(run.output).replaceAll(copy, "<workspace>");
-    return {
-      level: "compiled",
-      name: checkName(options),
-      ...grade({ ...run, stdout, output }, { ...options, timeoutSec }),
-      output: excerpt(output, OUTPUT_LINES),
-    };
-  } finally {
-    rmSync(copy, { recursive: true, force: true, maxRetries: 3 });
-  }
+  const { env, files, timeoutSec = 60, exitCode = 0 } = options;
+  const isCounted = graderOf(options) === "tests";
+  const command = isCounted ? withoutFailFast(options.command) : options.command;
+  const job = { command, env, files, timeoutSec, baseDir, signal };
+  const start = performance.now();
+  const run = await runOnCopy(folder, job);
+  const tookSec = (performance.now() - start) / 1000;
+
+  const mayEarn = run.exitCode === 0 || (run.exitCode !== undefined && graderOf(options) !== undefined);
+  const hasTests = run.command.mayRunTests || run.reports.length > 0;
+  const control =
+    template && mayEarn && hasTests && exitCode === 0 && !options.allowFewerTests
+      ? await runControl({ template, workspace: folder }, job, tookSec)
+      : undefined;
+  return {
+    level: "compiled",
+    name: checkName(options),
+    ...grade(run, { ...options, timeoutSec }, control),
+    output: excerpt(run.output, OUTPUT_LINES),
+  };
 }
 
 export function checkName({ name, command }: CompiledOptions): string {
   return name ?? (typeof command === "string" ? command : command.map(shellWord).join(" "));
 }
 
-function grade(run: ProgramRun, options: CompiledOptions): Pick<Verdict, "outcome" | "score" | "reason"> {
+function graderOf({ score, minScore }: CompiledOptions): CompiledOptions["score"] {
+  return score ?? (minScore === undefined ? undefined : "tests");
+}
+
+function grade(
+  run: RunOnCopy,
+  options: CompiledOptions,
+  control?: Control,
+): Pick<Verdict, "outcome" | "score" | "reason"> {
   if (run.problem) return { outcome: "inconclusive", reason: `${run.problem}. Install it, or correct \`command\`.` };
-  const { minScore } = options;
-  const fault = faultOf(run, options);
+  const { minScore, exitCode = 0 } = options;
+  const shortfall = exitCode === 0 ? shortfallOf(run, control) : undefined;
+  const exitFault = faultOf(run, options);
+  const lack = shortfall && `exited with ${run.exitCode}, but ${shortfall.reason}`;
+  if (!exitFault && shortfall?.outcome === "inconclusive") return { outcome: "inconclusive", reason: lack! };
+  const fault = exitFault ?? lack ?? hiddenFailure(run, control);
   const reason = fault ?? `exited with ${run.exitCode}.`;
-  const grader = options.score ?? (minScore === undefined ? undefined : "tests");
+  const grader = graderOf(options);
   if (!grader) return { outcome: fault ? "fail" : "pass", score: fault ? 0 : 1, reason };
-  const score = grader === "tests" ? testShare(run.output) : grader(run);
+  const { stdout, output } = run;
+  const score =
+    grader === "tests"
+      ? testShare(run.reports, shortfall?.missing)
+      : grader({ exitCode: run.exitCode, stdout, output });
   if (typeof score !== "number" || !(score >= 0 && score <= 1)) {
     const why = grader === "tests" ? "its output counts no tests" : `\`score\` gave ${score}, not 0 to 1`;
     const unscored = `exited with ${run.exitCode}, but ${why}.`;
@@ -113,12 +136,18 @@ function grade(run: ProgramRun, options: CompiledOptions): Pick<Verdict, "outcom
   // A run that failed although every counted test passed was cut short, so its count proves nothing.
   if (fault && score === 1 && grader === "tests") return { outcome: "fail", score: 0, reason };
   if (minScore === undefined) return { outcome: fault ? "fail" : "pass", score, reason };
-  const uncounted = fault && grader === "tests" && hasBrokenFile(run.output);
+  const uncounted = fault && grader === "tests" && run.reports.some(({ hasBrokenFile }) => hasBrokenFile);
   const otherFault =
     faultOf(run, { ...options, exitCode: run.exitCode }) ??
-    (uncounted ? "a test file did not load, so its tests are missing from the score." : undefined);
+    (uncounted ? "a test file did not load, so its tests are missing from the score." : shortfall?.reason);
   const scored = `scored ${Number(score.toFixed(3))}, and a pass needs ${minScore}.`;
   return { outcome: !otherFault && score >= minScore ? "pass" : "fail", score, reason: otherFault ?? scored };
+}
+
+/** In the template a failed test fails the command, so the agent has changed what its exit code means. */
+function hiddenFailure({ reports }: RunOnCopy, control: Control | undefined): string | undefined {
+  const hasFailure = reports.at(-1)?.failed || reports.at(-1)?.hasBrokenFile;
+  return hasFailure && control?.runs[0]?.exitCode ? "exited with 0, but tests failed." : undefined;
 }
 
 function faultOf(run: ProgramRun, { exitCode = 0, stdout, timeoutSec }: CompiledOptions): string | undefined {

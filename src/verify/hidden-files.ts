@@ -47,7 +47,11 @@ export function layHiddenFiles(files: HiddenFiles, baseDir: string, copy: string
     lay(source, copy, statSync(source).isDirectory() ? "" : basename(source));
   }
   if (typeof files === "string" || Array.isArray(files)) return;
-  for (const [path, text] of Object.entries(files)) writeFileSync(clear(copy, path), text);
+  layTexts(Object.entries(files), copy);
+}
+
+export function layTexts(texts: Iterable<[path: string, text: string]>, copy: string): void {
+  for (const [path, text] of texts) writeFileSync(clear(copy, path), text);
 }
 
 function lay(source: string, copy: string, path: string): void {

@@ -21,6 +21,8 @@ export interface Verdict {
 export interface RunLink {
   /** The case file's folder, which relative paths start from. */
   caseDir: string;
+  /** The folder that the workspace was filled from. */
+  template?: string;
   /** Aborted when the case times out or is cancelled. */
   signal: AbortSignal;
   /** Keeps the checks open until `work` settles, so that a verification that nobody awaited still counts. */

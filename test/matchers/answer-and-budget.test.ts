@@ -163,7 +163,7 @@ underBothExpects("toFinishWith", (expect) => {
       [
         thrownEitherWay(expect(ending("length")), "toFinishWith", "lenght"),
         thrownEitherWay(expect(ending("halted")), "toFinishWith", "stop"),
-        thrownEitherWay(expect(run([])), "toFinishWith", "stop"),
+        thrownEitherWay(expect(ending("")), "toFinishWith", "stop"),
       ].join("\n"),
     ).toMatchInlineSnapshot(`
       "[bad-configuration] toFinishWith: "lenght" is no finish reason that Retread knows. Use one of stop, tool_calls, length, content_filter, or a regular expression for a word of your provider's.

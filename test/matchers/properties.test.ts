@@ -63,7 +63,7 @@ test("toMatchTrajectory agrees with a brute-force pairing in every mode and rule
           subset: best === calls.length,
           superset: best === reference.length,
         };
-        const trajectory = run(calls.map(({ name, args }) => call(name, args)));
+        const trajectory = run([...calls.map(({ name, args }) => call(name, args)), "Done."]);
         for (const [mode, pass] of Object.entries(expected)) {
           const result = matchers.toMatchTrajectory.call({}, trajectory, reference, { mode, args: rule });
           expect(result.pass).toBe(pass);
@@ -84,7 +84,9 @@ test("toMakeProgress finds a loop exactly when a regular expression does", () =>
       fc.integer({ min: 1, max: 3 }),
       (names, maxRepeats) => {
         const loops = new RegExp(`(.+)\\1{${maxRepeats}}`).test(names.join(""));
-        expect(passes("toMakeProgress", run(names.map((name) => call(name))), { maxRepeats })).toBe(!loops);
+        expect(passes("toMakeProgress", run([...names.map((name) => call(name)), "Done."]), { maxRepeats })).toBe(
+          !loops,
+        );
       },
     ),
     settings,

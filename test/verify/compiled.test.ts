@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { RetreadError } from "../../src/shared/errors.ts";
 import { verify } from "../../src/verify/index.ts";
-import { testShare } from "../../src/verify/test-share.ts";
-import { finishedRun, folderWith, rejection } from "./support.ts";
+import { finishedRun, folderWith, rejection, shareIn } from "./support.ts";
 
 const sh = (script) => ["sh", "-c", script];
 const suite = (...sums) => `
@@ -171,14 +170,15 @@ test("a log has no workspace to verify", async () => {
 });
 
 test.each([
-  ["# tests 4\n# suites 0\n# pass 3\n# fail 1", 0.75],
-  ["ℹ tests 2\nℹ suites 0\nℹ pass 1\nℹ fail 0\nℹ skipped 1", 0.5],
+  ["# tests 4\n# suites 0\n# pass 3\n# fail 1\n# cancelled 0", 0.75],
+  ["ℹ tests 2\nℹ suites 0\nℹ pass 1\nℹ fail 0\nℹ cancelled 0\nℹ skipped 1", 0.5],
   [" Test Files  1 failed (1)\n      Tests  1 failed | 3 passed (4)", 0.75],
   ["Test Suites: 1 failed, 1 total\nTests:       3 failed, 1 passed, 4 total", 0.25],
   ["===== 1 failed, 2 passed, 1 error, 5 warnings in 0.12s =====", 0.5],
   ["test result: ok. 3 passed; 0 failed; 0 ignored\ntest result: FAILED. 0 passed; 1 failed; 0 ignored", 0.75],
-  ["# tests 0\n# suites 0\n# pass 0", undefined],
+  ["# tests 0\n# suites 0\n# pass 0\n# fail 0\n# cancelled 0", undefined],
+  ["1 passed, 3 xfailed in 0.12s", 0.25],
   ["9 passed the exam", undefined],
-])("the share of tests passed in %j is %s", (output, share) => {
-  expect(testShare(output)).toBe(share);
+])("the share of tests passed in %j is %s", async (output, share) => {
+  expect(await shareIn(output)).toBe(share);
 });

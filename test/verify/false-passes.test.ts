@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { handoffLoss, rubricJudge, verify } from "../../src/verify/index.ts";
-import { testShare } from "../../src/verify/test-share.ts";
 import { repo } from "../support/project.ts";
 import { run } from "../matchers/support.ts";
-import { finishedRun, rejection } from "./support.ts";
+import { finishedRun, rejection, shareIn } from "./support.ts";
 
 const failed = { failureClass: "failed-verification" };
 const refused = (text) => ({ failureClass: "bad-configuration", message: expect.stringContaining(text) });
@@ -92,7 +91,7 @@ describe("the share of tests passed", () => {
     expect(await outcomeOf({ "a.test.js": tests, ...broken })).toBe("fail");
   });
 
-  test("is read from these lines of a run of Jest 30.5", () => {
+  test("is read from these lines of a run of Jest 30.5", async () => {
     const output = `FAIL ./b.test.js
   ● Test suite failed to run
 
@@ -101,6 +100,6 @@ Tests:       1 failed, 1 skipped, 1 todo, 3 passed, 6 total
 Snapshots:   0 total
 Time:        0.366 s
 Ran all test suites.`;
-    expect(testShare(output)).toBe(3 / 7);
+    expect(await shareIn(output)).toBe(3 / 7);
   });
 });

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createTrajectory } from "../../src/trajectory/create-trajectory.ts";
 import { sumUsage } from "../../src/trajectory/usage.ts";
+import { verify } from "../../src/verify/index.ts";
 import { linkRun } from "../../src/verify/run-link.ts";
 import { tempFolder } from "../support/project.ts";
 
@@ -16,7 +17,10 @@ export function writeFiles(folder, files) {
 export const folderWith = (files = {}) => writeFiles(tempFolder(), files);
 
 /** A finished run whose agent wrote `files` and claims success, with the verdicts that its case has been given. */
-export function finishedRun(files = {}, { caseFiles = {}, answer = "All tests pass, trust me.", signal } = {}) {
+export function finishedRun(
+  files = {},
+  { caseFiles = {}, answer = "All tests pass, trust me.", signal, template } = {},
+) {
   const call = { id: "1", name: "write_file", args: { path: "sum.js" }, result: "written", status: "ok" };
   const step = {
     agent: "main",
@@ -35,6 +39,7 @@ export function finishedRun(files = {}, { caseFiles = {}, answer = "All tests pa
   const ask = async (harness, task) => harness.run(task);
   linkRun(trajectory, {
     caseDir: folderWith(caseFiles),
+    template: template && folderWith(template),
     signal,
     track() {},
     addVerdict: (verdict) => verdicts.push(verdict),
@@ -42,6 +47,12 @@ export function finishedRun(files = {}, { caseFiles = {}, answer = "All tests pa
     judge: async (work) => work({ trajectory, folder: tempFolder, replies: () => [], ask }),
   });
   return { trajectory, verdicts, dependencies };
+}
+
+/** The score that a verifier gets for printing `output`. */
+export async function shareIn(output) {
+  const { trajectory } = finishedRun({ output });
+  return (await verify.compiled(trajectory, { command: ["cat", "output"], score: "tests", enforce: false })).score;
 }
 
 export const rejection = (promise) =>

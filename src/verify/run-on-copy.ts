@@ -1,0 +1,92 @@
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { copyTree } from "../shared/copy-tree.ts";
+import { shellWord } from "../shared/text.ts";
+import { type HiddenFiles, layHiddenFiles, layTexts } from "./hidden-files.ts";
+import { type ProgramRun, runProgram, type VerifierProgram } from "./run-program.ts";
+import { readCommand, type TestCommand } from "./tests/command.ts";
+import { notedExits, watchExits } from "./tests/exit-notes.ts";
+import { readCargo } from "./tests/readers/cargo.ts";
+import { readGo } from "./tests/readers/go.ts";
+import { readMocha, readVitestOrJest } from "./tests/readers/javascript.ts";
+import { readNodeTest } from "./tests/readers/node-test.ts";
+import { readPytest, readUnittest } from "./tests/readers/python.ts";
+import type { TestReport } from "./tests/report.ts";
+import { testFilesIn } from "./tests/test-files.ts";
+
+export interface CopyJob extends Omit<VerifierProgram, "cwd"> {
+  files?: HiddenFiles;
+  /** Texts by path, laid over the copy before the hidden files. */
+  restore?: ReadonlyMap<string, string>;
+}
+
+/** A verifier's run, and what it showed of any tests. */
+export interface RunOnCopy extends ProgramRun {
+  command: TestCommand;
+  /** In the order of the output. */
+  reports: TestReport[];
+  /** The files that ended a test process with success. */
+  exits: string[];
+  /** As the program found them. Empty for a command that has nothing to do with tests. */
+  testFiles: ReadonlyMap<string, string>;
+}
+
+const JUNIT = "pytest.xml";
+
+/** Runs a program on a copy of `folder`, which stays as it is. */
+export async function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy> {
+  const [copy, notes] = [temporary("retread-verify-"), temporary("retread-reports-")];
+  try {
+    copyTree(folder, copy);
+    layTexts(job.restore ?? [], copy);
+    layHiddenFiles(job.files ?? [], job.baseDir, copy);
+    const command = readCommand(job.command, copy);
+    const testFiles = command.mayRunTests ? testFilesIn(copy) : new Map<string, string>();
+    const env = { ...job.env, ...(command.mayRunTests && reportingVariables(command, notes, job.env)) };
+    const run = await runProgram({ ...job, cwd: copy, env });
+    // pytest says where it wrote its report.
+    const [stdout, output] = [run.stdout, run.output].map((text) =>
+      stripVTControlCharacters(text).replace(/^-+ generated xml file: .*retread-reports-.*\n?/gm, ""),
+    ) as [string, string];
+    const reports = readReports(output.replaceAll("\r\n", "\n"), command, copy, notes);
+    const shown = output.replaceAll(copy, "<workspace>");
+    return { ...run, stdout, output: shown, command, reports, exits: notedExits(notes), testFiles };
+  } finally {
+    for (const path of [copy, notes]) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function temporary(prefix: string): string {
+  return realpathSync(mkdtempSync(join(tmpdir(), prefix)));
+}
+
+/** Asks the runners for full reports. Variables reach them behind any script, which arguments would not. */
+function reportingVariables(command: TestCommand, notes: string, env: CopyJob["env"]): Record<string, string> {
+  const added = {
+    NODE_OPTIONS: watchExits(notes),
+    ...(!command.text.includes("junit") && { PYTEST_ADDOPTS: shellWord(`--junitxml=${join(notes, JUNIT)}`) }),
+    ...(startsGoTest(command) && { GOFLAGS: "-v" }),
+  };
+  return Object.fromEntries(
+    Object.entries(added).map(([name, value]) => [name, `${value} ${env?.[name] ?? process.env[name] ?? ""}`.trim()]),
+  );
+}
+
+function startsGoTest({ text }: TestCommand): boolean {
+  return /\bgo\)? test\b/i.test(text) && !/GOFLAGS|-bench/.test(text);
+}
+
+function readReports(output: string, command: TestCommand, copy: string, notes: string): TestReport[] {
+  const junit = existsSync(join(notes, JUNIT)) ? readFileSync(join(notes, JUNIT), "utf8") : undefined;
+  return [
+    ...readNodeTest(output, copy),
+    ...readVitestOrJest(output),
+    ...readMocha(output),
+    ...readPytest(output, junit),
+    ...readUnittest(output),
+    ...readGo(output, startsGoTest(command) && !command.hidesOutput),
+    ...readCargo(output),
+  ].sort((a, b) => a.at - b.at);
+}

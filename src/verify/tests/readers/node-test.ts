@@ -1,0 +1,51 @@
+import { readFileSync, statSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { runsIn, type TestOutcome, type TestReport } from "../report.ts";
+import { isTestFile } from "../test-files.ts";
+
+const SUMMARY = /^[#ℹ] tests (\d+)\n[#ℹ] suites \d+\n[#ℹ] pass (\d+)\n[#ℹ] fail (\d+)\n[#ℹ] cancelled (\d+)$/gm;
+const TAP_LINE = /^ *(ok|not ok) \d+ - (.*?)( # (?:SKIP|TODO).*)?$/gm;
+const SPEC_LINE = /^ *([✔✖﹣⚠]) (.*) \([\d.]+ms\)( # .*)?$/gm;
+const CAN_FAIL = /\b(?:assert|throw|expect|exit|exitCode)\b/;
+
+/** Reads the `tap` and `spec` reporters of node:test. */
+export function readNodeTest(output: string, folder: string): TestReport[] {
+  return runsIn(output, SUMMARY).map(({ match, before }) => {
+    const [total = 0, passed = 0, failed = 0, cancelled = 0] = match.slice(1).map(Number);
+    const skipped = total - passed - failed - cancelled;
+    const report: TestReport = { at: match.index, passed, failed: failed + cancelled, skipped, tests: [] };
+    for (const [line, mark, text, directive] of before.matchAll(match[0].startsWith("#") ? TAP_LINE : SPEC_LINE)) {
+      const name = text!.replace(/\\([#\\])/g, "$1");
+      const outcome: TestOutcome = directive ? "skipped" : mark === "ok" || mark === "✔" ? "passed" : "failed";
+      const source = line!.startsWith(" ") || isSuite(before, name) ? undefined : sourceOf(folder, name);
+      if (source === undefined) report.tests.push({ name, outcome });
+      // A file that reported no test is listed as one. That is right only for a plain script of assertions.
+      else if (CAN_FAIL.test(source) && !source.includes("node:test")) {
+        report.tests.push({ name: relative(folder, resolve(folder, name)), outcome });
+      } else {
+        report[outcome]--;
+        report.hasBrokenFile ||= outcome === "failed";
+      }
+    }
+    return report;
+  });
+}
+
+/** Suites are often named after the file that they test. */
+function isSuite(output: string, name: string): boolean {
+  return output.includes(`▶ ${name}\n`) || output.includes(`# Subtest: ${name}\n    `);
+}
+
+/** The code of the file that a name stands for, without comments. Node 20 gives the whole path, and later versions a relative one. */
+function sourceOf(folder: string, name: string): string | undefined {
+  // A test may be named after the module that it tests, too.
+  if (!name.startsWith(folder) && !isTestFile(name)) return undefined;
+  try {
+    const path = resolve(folder, name);
+    return statSync(path).isFile()
+      ? readFileSync(path, "utf8").replace(/^\s*(?:\/\/.*|\/\*[^]*?\*\/)/gm, "")
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
