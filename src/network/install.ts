@@ -1,6 +1,6 @@
 import { Secrets } from "../secrets/secrets.ts";
 import { realNow } from "../clock/machine.ts";
-import { forgetOutsideReads, noteOutsideRead } from "../clock/outside-reads.ts";
+import { noteOutsideRead } from "../clock/outside-reads.ts";
 import { pinClock } from "../clock/pin-clock.ts";
 import type { ClockSource } from "../clock/types.ts";
 import { watchListening } from "./interceptors/listen.ts";
@@ -31,7 +31,6 @@ function currentClock(): ClockSource {
 export function installInterceptors(settings: OutsideSettings, secrets: Secrets = new Secrets()): string[] {
   const { network, refusals } = guardOutside(settings, secrets);
   setDefaultNetwork(network, refusals);
-  forgetOutsideReads();
   if (installed) return refusals;
   installed = true;
   globalThis.fetch = interceptedFetch;

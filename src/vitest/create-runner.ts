@@ -3,6 +3,7 @@ import type { RunnerTestCase, RunnerTestSuite, SerializedConfig, TestContext, Te
 import { matchers } from "../../matchers/index.ts";
 import { relativePath, skippedResult } from "../cases/case-result.ts";
 import { selectorFor } from "../cases/select.ts";
+import { forgetOutsideReads } from "../clock/outside-reads.ts";
 import { installInterceptors } from "../network/install.ts";
 import { setRegistrar } from "./bench-case.ts";
 import { cleanReports } from "./clean-reports.ts";
@@ -53,7 +54,9 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       const { isolate, experimental } = this.config;
       // Without Vite's module runner, Node loads the project's files, and it loads none twice.
       const canReload = experimental.viteModuleRunner !== false;
-      if (!isolate && canReload && !vitest.inject("retreadSharesModules")) enterFile(this, vitest);
+      if (isolate || !canReload || vitest.inject("retreadSharesModules")) return;
+      enterFile(this, vitest);
+      forgetOutsideReads();
     }
 
     override onAfterRunFiles(...args: Parameters<TestRunner["onAfterRunFiles"]>): void {

@@ -30,6 +30,6 @@ test("the internals that the benchmarks use still exist", async () => {
 
 test("secretlint's licence is in the file that holds its patterns", () => {
   const licence = readFileSync(join(repo, "node_modules/@secretlint/secretlint-rule-preset-recommend/LICENSE"), "utf8");
-  const [code] = scripts.filter((each) => each.includes("SECRETLINT_SHAPES = "));
+  const [code] = scripts.filter((each) => each.includes("shppa|shpca"));
   expect(code).toContain(licence.trim());
 });
