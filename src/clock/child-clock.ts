@@ -8,10 +8,6 @@ function systemNow(): number {
   return Math.round(performance.timeOrigin + performance.now());
 }
 
-export function preloadURL(): string {
-  return pathToFileURL(builtFile("clock/preload")).href;
-}
-
 /** The module that, imported first, gives a Node program or thread a clock that goes on from `clock`. */
 export function clockPreload(clock: CaseClock, inheritsPlace: boolean): string {
   clock.noteOtherClock();
@@ -20,7 +16,9 @@ export function clockPreload(clock: CaseClock, inheritsPlace: boolean): string {
     ahead: String(clock.now() - systemNow()),
     ...(inheritsPlace && { timeZone, locale }),
   });
-  return `${preloadURL()}?${query.toString()}`;
+  const url = `${pathToFileURL(builtFile("clock/preload")).href}?${query.toString()}`;
+  // A sandbox or a container may hide this package from the program, which must still start.
+  return `data:text/javascript,${encodeURIComponent(`await import(${JSON.stringify(url)}).catch(Object)`)}`;
 }
 
 /** The variables to add to `env`, so that a program gets the case's clock if it is Node, and its zone in any case. */

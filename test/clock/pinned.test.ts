@@ -150,6 +150,13 @@ test("Node programs and threads get the recording's clock, zone and locale", asy
   expect((await replay({ ...elsewhere, BUG: "1" })).passed).toEqual([]);
 });
 
+test("a program that prints its variables replays", async () => {
+  const { replay } = await recorded(
+    `benchCase("a", { harness: harnessOf(() => ask(execFileSync("env", { env: {} }))) });`,
+  );
+  expect((await replay(at("2031-08-01T03:00:00Z", "America/Chicago"))).failed).toEqual([]);
+});
+
 test("a time that was read at import may differ by the distance between the runs, and by nothing else", async () => {
   const { replay } = await recorded(
     `const loaded = new Date(Date.now() + (BUG ? 3 * ${DAY} : 0));

@@ -26,10 +26,10 @@ const TIMINGS = [
   String.raw`(filtered out; finished|target\(s\)) in ${SECONDS}`,
   String.raw`(\bFinished) in ${SECONDS} \(files took ${SECONDS} to load\)`,
   // The clock that Retread gives to Node programs, where one prints its variables
-  String.raw`((?:preload\.entry\.js|preload\}\})\?ahead)=-?\d+`,
+  String.raw`(--import=data:text/javascript,)\S{1,2000}?\.catch\(Object\)`,
 ];
 const TIMING = new RegExp(TIMINGS.join("|"), "g");
-const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|\?ahead=|\(cached\)/;
+const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|--import=data:|\(cached\)/;
 
 /** `text` without the timings that common test runners print. */
 export function withoutTimings(text: string): string {

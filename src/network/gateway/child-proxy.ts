@@ -1,6 +1,6 @@
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
-import { clockVariables, preloadURL } from "../../clock/child-clock.ts";
+import { clockVariables } from "../../clock/child-clock.ts";
 import { isObject } from "../../shared/json.ts";
 import { caseNetwork } from "../context.ts";
 import { addToChildEnvironments } from "../node-internals.ts";
@@ -34,7 +34,7 @@ export function installChildProxy(): void {
 /** The variables that give a program the clock of the case that starts it. */
 export function childClock(network: Network, env: NodeJS.ProcessEnv): Record<string, string> {
   if (!network.clock) return {};
-  network.rename("preload", preloadURL());
+  network.rename("preload"());
   return clockVariables(network.clock, env);
 }
 
