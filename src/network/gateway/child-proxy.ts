@@ -34,7 +34,6 @@ export function installChildProxy(): void {
 /** The variables that give a program the clock of the case that starts it. */
 export function childClock(network: Network, env: NodeJS.ProcessEnv): Record<string, string> {
   if (!network.clock) return {};
-  network.rename("preload"());
   return clockVariables(network.clock, env);
 }
 
