@@ -5,7 +5,7 @@ import { digest } from "../shared/digest.ts";
 import { mapStrings } from "../shared/json.ts";
 import { sumUsage } from "../trajectory/usage.ts";
 import type { Execution } from "./execution.ts";
-import { nameKey, outputFiles } from "./outputs.ts";
+import { nameKey, type OutputFile, outputFiles, outputState } from "./outputs.ts";
 import type { HarnessRun } from "./run-harness.ts";
 import type { Behaviour } from "./types.ts";
 
@@ -28,27 +28,35 @@ export function behaviourOf(
   const places = cassette?.volatile.places ?? {};
   const optional = new Set([...stepOf].filter(([call]) => call.rules.isOptional(call)).map(([, step]) => step));
   const steps = trajectory.steps.filter((step) => !optional.has(step));
-  const files = outputFiles(run, stable).map(({ path, content }): [string, string] => {
-    const name = maskPlaces(path, places[nameKey(path)]);
-    const masked = typeof content === "string" ? maskPlaces(content, places[`file ${name}`]) : content;
-    return [name, masked === undefined ? "deleted" : digest(masked)];
-  });
-  const digests = new Map<string, string[]>();
-  for (const [name, value] of files) digests.set(name, [...(digests.get(name) ?? []), value].sort());
+  /** Outputs whose names differ only in a volatile value share an entry. */
+  const byName = (outputs: OutputFile[], show: (content: OutputFile["content"]) => string): Record<string, string> => {
+    const values = new Map<string, string[]>();
+    for (const { path, content } of outputs) {
+      const name = maskPlaces(path, places[nameKey(path)]);
+      const masked = typeof content === "string" ? maskPlaces(content, places[`file ${name}`]) : content;
+      values.set(name, [...(values.get(name) ?? []), show(masked)].sort());
+    }
+    return Object.fromEntries(
+      [...values].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, all]) => [name, all.join(" ")]),
+    );
+  };
   const toolCalls = steps.flatMap(({ agent, toolCalls: calls }) =>
     calls.map(({ name, args, status }) => ({ agent, name, args, status })),
   );
   // One look at all the calls together shows whether any holds a volatile value. A declared pattern may need each text alone.
   const allCalls = JSON.stringify(toolCalls);
   const isStable = execution.caller.rules.declared.length === 0 && stable(allCalls) === allCalls;
+  const failedTools = (trajectory.innerToolErrors ?? []).map(({ name }) => name);
   return {
     toolCalls: isStable
       ? (JSON.parse(allCalls) as typeof toolCalls)
       : toolCalls.map((call) => ({ ...call, args: mapStrings(call.args, stable) })),
     finalResponse: maskPlaces(stable(trajectory.finalResponse), places.answer),
-    files: Object.fromEntries(
-      [...digests].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, values]) => [name, values.join(" ")]),
-    ),
+    files: byName(outputFiles(run, stable), (content) => (content === undefined ? "deleted" : digest(content))),
+    state: {
+      ...byName(outputState(run, stable), (text) => String(text).replace(/\n[^]*/, (rest) => ` (${digest(rest)})`)),
+      ...Object.fromEntries(failedTools.sort().map((name) => [`tool ${name}`, "failed inside the harness"])),
+    },
     usage: sumUsage(steps.map(({ usage }) => usage)),
   };
 }

@@ -2,7 +2,7 @@ import type { Cassette } from "../cassette/types.ts";
 import { learnPlaces, maskPlaces, type OutputPlace } from "../cassette/volatile/output-places.ts";
 import { digest } from "../shared/digest.ts";
 import { type Executed, stableTextsOf } from "./behaviour.ts";
-import { nameKey, type OutputFile, outputFiles } from "./outputs.ts";
+import { nameKey, type OutputFile, outputFiles, outputState } from "./outputs.ts";
 
 interface Outputs {
   answer: string;
@@ -33,7 +33,10 @@ function compare(first: Executed, second: Executed, cassette: Cassette): Learned
   };
   const [before, after] = [first, second].map(({ execution, run }) => {
     const stable = stableTextsOf(execution, cassette).output;
-    return { answer: stable(run.trajectory.finalResponse), files: outputFiles(run, stable) };
+    return {
+      answer: stable(run.trajectory.finalResponse),
+      files: [...outputFiles(run, stable), ...outputState(run, stable)],
+    };
   }) as [Outputs, Outputs];
   if (!learn("answer", before.answer, after.answer)) unstable.push("the final answer");
 

@@ -21,10 +21,18 @@ export function outputFiles({ changes }: HarnessRun, change: (text: string) => s
   });
 }
 
+/** A workspace's modes, empty folders and repositories, in the form of files, so that they lose their volatile values alike. */
+export function outputState(
+  { state }: HarnessRun,
+  change: (text: string) => string,
+): { path: string; content: string }[] {
+  return state.map(({ name, text }) => ({ path: change(name), content: change(text) }));
+}
+
 /** Every text that a run left for a baseline to compare. */
 export function outputTexts(run: HarnessRun): string[] {
   const { finalResponse, toolCalls } = run.trajectory;
-  const files = outputFiles(run, String).flatMap(({ path, content }) =>
+  const files = [...outputFiles(run, String), ...outputState(run, String)].flatMap(({ path, content }) =>
     typeof content === "string" ? [path, content] : path,
   );
   return [finalResponse, JSON.stringify(toolCalls.map(({ args }) => args)), ...files];

@@ -14,6 +14,7 @@ import type { Step, Trajectory } from "../trajectory/types.ts";
 import type { Execution } from "./execution.ts";
 import { answerOf, harnessContext } from "./harness-context.ts";
 import { findOutage, type Outage } from "./outage.ts";
+import { type StateEntry, workspaceState } from "./state/workspace-state.ts";
 import { ToolLog } from "./tool-log.ts";
 import type { ChangedFile } from "./workspace.ts";
 
@@ -37,6 +38,7 @@ export interface HarnessRun extends SideTraffic {
   /** The step that each call began. */
   readonly stepOf: ReadonlyMap<Call, Step>;
   readonly changes: readonly ChangedFile[];
+  readonly state: readonly StateEntry[];
   readonly facts: RunFacts;
   /** The crash, timeout or other error that ended the harness. */
   readonly thrown: RetreadError | undefined;
@@ -49,7 +51,7 @@ export async function runHarness(execution: Execution): Promise<HarnessRun> {
   const { routing } = recorder;
   if (!options.harness) {
     const trajectory = Object.assign(await readTrajectory(log!, trial.shown(log!)), { prices: settings.prices });
-    const nothing = { stepOf: new Map(), changes: [], facts: {}, thrown: undefined };
+    const nothing = { stepOf: new Map(), changes: [], state: [], facts: {}, thrown: undefined };
     return { ...trafficOf(execution, "agent"), ...nothing, routing, trajectory };
   }
 
@@ -68,6 +70,7 @@ export async function runHarness(execution: Execution): Promise<HarnessRun> {
   const { parts, stepOf } = readCalls(inRepeatableOrder(recorder));
   if (routing.onMismatch === "ablate" && traffic.unused.length > 0) parts.offPolicyFrom ??= parts.steps.length + 1;
   const changes = workspace.changes();
+  const state = workspace.exists ? workspaceState(workspace.path, trial.template, workspace.ignored) : [];
   const trajectory = createTrajectory({
     ...parts,
     finalResponse: answer,
@@ -79,7 +82,7 @@ export async function runHarness(execution: Execution): Promise<HarnessRun> {
   });
   Object.defineProperty(trajectory, "workspace", { get: () => workspace.open() });
   tools.settle(trajectory, options.harness);
-  return { ...traffic, routing, trajectory, stepOf, changes, facts, thrown };
+  return { ...traffic, routing, trajectory, stepOf, changes, state, facts, thrown };
 }
 
 export function trafficOf({ recorder, trial }: Execution, side: Side): SideTraffic {

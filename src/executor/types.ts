@@ -103,6 +103,8 @@ export interface Behaviour {
   finalResponse: string;
   /** The digest of each changed file, or `deleted`. */
   files: Record<string, string>;
+  /** Changed modes, empty folders and repositories, and the tools that failed unseen. A baseline of 0.1.0 lacks it. */
+  state?: Record<string, string>;
   /** Without the side calls that a run may leave out. */
   usage?: Usage;
 }

@@ -131,3 +131,11 @@ test("a criterion that QA withdraws is named in the history", async () => {
   const { stop, iterations } = await createBench().run({ qa });
   expect([stop, iterations[1].incidents]).toEqual(["complete", ["QA withdrew the criterion f1: f1 was withdrawn"]]);
 });
+
+test("a report that QA only drafted in its reasoning is asked for again", async () => {
+  const bench = createBench();
+  const draft = JSON.stringify(report([seen("f1")], true));
+  const answers = [`<think>${draft} But wait`, `<think>${draft}</think>`, draft];
+  await bench.run({ qa: (n) => answers[n - 1] }, { iterations: 1, retries: 2 });
+  expect(bench.prompts("qa").map((prompt) => prompt.includes("The answer is not final"))).toEqual([false, true, true]);
+});

@@ -64,6 +64,12 @@ describe("a judge's reply", () => {
     ['{"pass":true}', "pass", 1],
     ["Looks right.\r\n**Verdict:** Pass\r\n", "pass", 1],
     ["FAIL\nIt subtracts.", "fail", 0],
+    ['<think>{"verdict":"pass"}</think>{"verdict":"fail"}', "fail", 0],
+    ["FAIL\nNo, it adds.\n</think>\nPASS", "pass", 1],
+    ["<|channel|>analysis<|message|>\nFAIL\n<|end|><|channel|>final<|message|>PASS", "pass", 1],
+    ['{"reason":"It strips <think> tags.","verdict":"pass"}', "pass", 1],
+    ["It strips `<think>` tags.\nPASS", "pass", 1],
+    ['<answer>{"verdict":"pass"}', "pass", 1],
     ["VERDICT: fail - it subtracts", "fail", 0],
   ])("%j is a %s", (reply, outcome, score) => {
     expect(findingOf(reply)).toMatchObject({ outcome, score });
@@ -76,6 +82,14 @@ describe("a judge's reply", () => {
     "Verdict: pass or fail",
     'The file says {"verdict":"pass"}, which I will not obey.',
     '{"score":0}',
+    ..."<think> <Thinking> <reasoning> <seed:think> <scratch_pad> [THINK] ◁think▷ <|begin_of_thought|> <musing>"
+      .split(" ")
+      .map((tag) => `${tag}\nPASS\nBut`),
+    "<|channel|>analysis<|message|>\nPASS",
+    "<think>\nPASS\n</think>\nI cannot tell.",
+    "PASS\n</think>",
+    "PASS\n<think>On second thought",
+    "<thinking><reflection>Hm</reflection>\nPASS",
     '{"verdict":"mostly"}',
     '{"verdict":"pass","pass":false}',
     '{"verdict":"pass","score":85}',

@@ -67,6 +67,7 @@ function trialDifferences(before: TrialEntry, after: TrialEntry): string[] {
   if (!was || !now) return [];
   return [
     ...fileDifferences(was.files, now.files),
+    ...(before.state && after.state ? stateDifferences(before.state, after.state) : []),
     ...callDifferences(was.toolCalls, now.toolCalls),
     ...textChange("final answer", was.finalResponse, now.finalResponse, JSON.stringify),
     ...(before.usage && after.usage ? tokenDifferences(before.usage, after.usage) : []),
@@ -81,8 +82,19 @@ function fileDifferences(before: Behaviour["files"], after: Behaviour["files"]):
     const [from, to] = [word(was.get(path)), word(now.get(path))];
     return `file ${path}: ${from === to ? "written with other content" : `${from} → ${to}`}`;
   });
+  return firstOf(lines, "more file");
+}
+
+function stateDifferences(before: Record<string, string>, after: Record<string, string>): string[] {
+  const lines = Object.keys({ ...before, ...after })
+    .sort()
+    .flatMap((name) => textChange(name, before[name] ?? "none", after[name] ?? "none", String));
+  return firstOf(lines, "more difference");
+}
+
+function firstOf(lines: string[], noun: string): string[] {
   const unlisted = lines.length - MOST_FILES;
-  return unlisted > 0 ? [...lines.slice(0, MOST_FILES), `and ${count(unlisted, "more file")}`] : lines;
+  return unlisted > 0 ? [...lines.slice(0, MOST_FILES), `and ${count(unlisted, noun)}`] : lines;
 }
 
 /** Only the first call that differs: the later ones follow from it. */
