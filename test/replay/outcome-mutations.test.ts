@@ -28,7 +28,7 @@ const KINDS = {
   "inner-tool": [({ tool, bug }) => { try { tool("save", () => { if (bug) throw new Error("db down"); })(); } catch {} }, ({ trajectory }) => expect(trajectory).toHaveNoToolErrors()],
   "inner-tool-unchecked": [({ tool, bug }) => tool("save", async () => { if (bug) throw new Error("db down"); })().catch(() => {})],
   "exec-bit": shell("echo > new.sh; chmod +x new.sh", "echo > new.sh"),
-  "template-mode": shell("true", "chmod -x run.sh"),
+  "template-mode": shell("true", "chmod a-x run.sh"),
   folder: shell("mkdir -p out/logs", "mkdir out"),
   "template-folder": shell("true", "rmdir empty"),
   "random-folder": [({ workspace, bug }) => bug || fs.mkdirSync(workspace + "/" + randomUUID())],
