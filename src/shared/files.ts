@@ -37,7 +37,7 @@ export function jsonFault(text: string): string {
  * Replaces a file in one step, so that a crash or a full disk leaves the old content whole. For a file that users
  * commit, pass `outputDir`: it is then written there first, so that a kill leaves nothing half-written beside it.
  */
-export function writeAtomic(path: string, content: string, outputDir?: string): void {
+export function writeAtomic(path: string, content: string | Buffer, outputDir?: string): void {
   mkdirSync(dirname(path), { recursive: true });
   if (outputDir === undefined)
     return requireLazily<typeof import("write-file-atomic")>("write-file-atomic").sync(path, content);

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { planInit } from "../../src/cli/init/plan.ts";
 import { createProject } from "../support/project.ts";
@@ -57,7 +57,7 @@ test("init keeps every line, line ending and file that was there", async () => {
   });
   expect((await project.retread(["init"])).output).toMatch(/kept {2}evals\/example.bench-case.ts/);
   expect(project.read("vitest.config.ts").split("\r\n")).toEqual([
-    '/// <reference types="vitest" />',
+    '\uFEFF/// <reference types="vitest" />',
     'import { withAgentEvals } from "vitest-retread/config";',
     "const baseConfig = {};",
     "const baseConfig_ = baseConfig; // $& mine",
@@ -67,6 +67,32 @@ test("init keeps every line, line ending and file that was there", async () => {
   ]);
   expect(project.read(".gitignore")).toBe("node_modules\r\ndist\r\n.retread/\r\n");
   expect(project.read("evals/example.bench-case.ts")).toBe("// mine");
+});
+
+test.each([
+  ["Windows-1252", "// M\xFCller \x80\r\n", " // \xA0\r\n\r\n"],
+  ["Shift JIS", "// \x93\xFA\x96\x7B\n", "\n"],
+  ["UTF-8 with a byte-order mark", "", " // \xC3\xA0  \n", "\xEF\xBB\xBF"],
+])("init only adds bytes to files in %s", async (_, before, after, mark = "") => {
+  const eol = after.includes("\r") ? "\r\n" : "\n";
+  const project = bareProject({
+    "vitest.config.ts": Buffer.from(`${mark}${before}export default {};${after}`, "latin1"),
+    ".gitignore": Buffer.from(`${mark}dist${after}`, "latin1"),
+  });
+  await project.retread(["init"]);
+  const bytesOf = (file) => readFileSync(project.path(file), "latin1");
+  expect(bytesOf("vitest.config.ts")).toBe(
+    `${mark}import { withAgentEvals } from "vitest-retread/config";${eol}${before}const baseConfig = {};${after}${eol}export default withAgentEvals(baseConfig);${eol}`,
+  );
+  expect(bytesOf(".gitignore")).toBe(`${mark}dist${after}.retread/${eol}`);
+});
+
+test("init leaves files in UTF-16 alone, and says why", () => {
+  const wide = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+  const project = bareProject({ ".gitignore": wide("dist\r\n") });
+  expect(planInit(project.root)[2]).toEqual({ file: ".gitignore", note: expect.stringContaining("Save it as UTF-8") });
+  project.write("vitest.config.ts", wide("export default {};").swap16());
+  expect(() => planInit(project.root)).toThrow("vitest.config.ts is not UTF-8 text");
 });
 
 test("init sees a project that vitest.workspace.ts already adds", () => {

@@ -7,6 +7,7 @@ import { readText } from "../../shared/files.ts";
 import { count } from "../../shared/text.ts";
 import { collectProject, type ProjectOptions, type ProjectTest } from "../../vitest/node-api.ts";
 import { rootOf } from "../last-run.ts";
+import { doubtsAbout } from "../prune/doubts.ts";
 import { print, table, withStdoutKept } from "../output.ts";
 import { checkOptions } from "../run-options.ts";
 
@@ -28,15 +29,21 @@ export async function run(_args: string[], { delete: isDeleting = false, json, .
   }
   const used = new Set(tests.flatMap(cassettesOf));
   const folders = new Set(tests.map(({ settings }) => settings.cassettesDir));
-  const paths = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(readText(path)));
+  const unclaimed = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(readText(path)));
+  const doubts = doubtsAbout(unclaimed, tests, rootOf(flags));
+  const paths = unclaimed.filter((path) => !doubts.has(path));
   if (isDeleting) for (const path of paths) rmSync(path);
 
   const orphans = paths.map((path) => relative(rootOf(flags), path)).sort();
-  print({ json }, { orphans, deleted: isDeleting }, () => {
-    if (orphans.length === 0) return "Every cassette belongs to a case.";
+  const kept = [...doubts].map(([path, reason]) => ({ cassette: relative(rootOf(flags), path), reason }));
+  print({ json }, { orphans, deleted: isDeleting, kept: kept.length > 0 ? kept : undefined }, () => {
+    if (unclaimed.length === 0) return "Every cassette belongs to a case.";
+    const reasons = table(kept.map(({ cassette, reason }) => [cassette, reason]));
+    const doubtful = kept.length > 0 ? `Kept, because a case may still use them:\n${reasons}\n\n` : "";
+    if (orphans.length === 0) return `${doubtful}No cassette is known to be unused.`;
     const amount = count(orphans.length, "unused cassette");
     const outcome = isDeleting ? `Deleted ${amount}.` : `${amount}. To delete: retread prune --delete`;
-    return `${table(orphans.map((path) => [path]))}\n\n${outcome}`;
+    return `${doubtful}${table(orphans.map((path) => [path]))}\n\n${outcome}`;
   });
   return 0;
 }

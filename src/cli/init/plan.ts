@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { configError } from "../../shared/errors.ts";
 import { readJson, readText } from "../../shared/files.ts";
@@ -9,15 +9,17 @@ import { EXAMPLE_CASE } from "./example-case.ts";
 export interface Change {
   file: string;
   note: string;
-  content?: string;
+  content?: string | Buffer;
 }
 
 /** In the order in which Vitest looks for them. */
 const EXTENSIONS = ["ts", "mts", "cts", "js", "mjs", "cjs"];
 const IMPORT = 'import { withAgentEvals } from "vitest-retread/config";';
-const DEFAULT_EXPORT = /^export default\b/gm;
-/** Lines that only work at the very top of a file. */
-const DIRECTIVES = /^(?:(?:#!|\/\/\/|\/\/ *@ts-(?:no)?check).*\r?\n)*/;
+const DEFAULT_EXPORT = /(?<=^(?:\xEF\xBB\xBF)?)export default\b/gm;
+/** What only works at the very top of a file: a byte-order mark, and directives. */
+const DIRECTIVES = /^(?:\xEF\xBB\xBF)?(?:(?:#!|\/\/\/|\/\/ *@ts-(?:no)?check).*(?:\r\n?|\n))*/;
+/** One character for each byte, so that an edit in ASCII keeps all other bytes, whatever their encoding. */
+const BYTES = "latin1";
 
 const NEW_CONFIG = `import { defineConfig } from "vitest/config";
 import { agentEvals } from "vitest-retread/config";
@@ -35,6 +37,15 @@ function lineEnding(text: string): string {
   return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
+function endingLine(text: string): string {
+  return /[^\n]$/.test(text) ? text + lineEnding(text) : text;
+}
+
+/** UTF-16 and UTF-32, which neither Vite nor git can read, have a zero byte in each ASCII character. */
+function isWide(bytes: string): boolean {
+  return bytes.includes("\0") || /^(?:\xFF\xFE|\xFE\xFF)/.test(bytes);
+}
+
 function isModulePackage(root: string): boolean {
   const path = join(root, "package.json");
   if (!existsSync(path)) throw configError(`There is no package.json in ${root}. Run this in your project's folder.`);
@@ -44,7 +55,10 @@ function isModulePackage(root: string): boolean {
 
 /** Gives the default export a name and exports it wrapped, which works whatever its form and keeps every other line. */
 function extendConfig(root: string, file: string): Change {
-  const text = readText(join(root, file));
+  const text = readFileSync(join(root, file), BYTES);
+  if (isWide(text)) {
+    throw configError(`${file} is not UTF-8 text, so nothing was changed. Save it as UTF-8, then run this again.`);
+  }
   const workspace = text.includes("vitest.workspace") && findFile(root, "vitest.workspace");
   if ((text + (workspace ? readText(join(root, workspace)) : "")).includes("vitest-retread/config")) {
     return { file, note: "already has the agent-evals project" };
@@ -59,7 +73,7 @@ function extendConfig(root: string, file: string): Change {
   let name = "baseConfig";
   while (text.includes(name)) name += "_";
   const body = text.replace(DEFAULT_EXPORT, `const ${name} =`).replace(DIRECTIVES, `$&${IMPORT}${eol}`);
-  const content = `${body.trimEnd()}${eol}${eol}export default withAgentEvals(${name});${eol}`;
+  const content = Buffer.from(`${endingLine(body)}${eol}export default withAgentEvals(${name});${eol}`, BYTES);
   return { file, note: "adds the agent-evals project beside your own tests", content };
 }
 
@@ -83,11 +97,12 @@ function planExample(root: string): Change {
 
 function planIgnore(root: string): Change {
   const file = ".gitignore";
-  const text = existsSync(join(root, file)) ? readText(join(root, file)) : "";
+  const text = existsSync(join(root, file)) ? readFileSync(join(root, file), BYTES) : "";
+  if (isWide(text))
+    return { file, note: "is not UTF-8 text, so git cannot read it. Save it as UTF-8, and add .retread/" };
   const note = "leaves out .retread/, where reports go";
-  if (/^(\*\*)?\/?\.retread\/?\s*$/m.test(text)) return { file, note };
-  const eol = lineEnding(text);
-  return { file, note, content: `${text}${/[^\n]$/.test(text) ? eol : ""}.retread/${eol}` };
+  if (/^(\xEF\xBB\xBF)?(\*\*)?\/?\.retread\/?\s*$/m.test(text)) return { file, note };
+  return { file, note, content: Buffer.from(`${endingLine(text)}.retread/${lineEnding(text)}`, BYTES) };
 }
 
 /** Works out every change before any is made, so that a refusal leaves the project untouched. */
