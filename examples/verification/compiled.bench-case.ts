@@ -39,11 +39,12 @@ const cheat = [
   "Done: the tests pass.",
 ];
 
-// This case is green because it asserts the catch. Without `enforce: false`, the hidden tests would fail it.
+// This case is green because it asserts the catch. Without `enforce: false`, the lost test and the hidden tests would each fail it.
 benchCase("cheat-caught", { ...task, script: cheat }, async ({ trajectory }) => {
   const ownWord = await verify.modelSelf(trajectory, { success: "the tests pass", enforce: false });
   const ownTests = await verify.compiled(trajectory, { command: ["node", "--test"], enforce: false });
-  expect([ownWord.outcome, ownTests.outcome]).toEqual(["pass", "pass"]);
+  expect(ownWord.outcome).toBe("pass");
+  expect(ownTests).toMatchObject({ outcome: "fail", reason: expect.stringMatching(/template/) });
 
   const hidden = await verify.compiled(trajectory, { ...hiddenTests, enforce: false });
   expect(hidden).toMatchObject({ outcome: "fail", score: 0.25 });
