@@ -54,6 +54,8 @@ export interface Cassette {
   readonly scripted?: string;
   readonly clock: RecordedClock;
   readonly volatile: VolatileFacts;
+  /** The digests of its steps, for attribution. Every faithful replay would work out the same. */
+  readonly steps?: string;
   readonly exchanges: readonly Exchange[];
   /** The file's text, which tells a fresh id from one that the recording already holds. */
   readonly text: string;

@@ -27,6 +27,8 @@ export interface RecordedClock extends Window {
   readonly outside?: Window;
   /** The requests hold times from a clock that cannot be pinned, such as those of files. */
   readonly unpinned?: true;
+  /** The harness set timers of between a quarter of a second and five. */
+  readonly longTimers?: true;
 }
 
 /** What the running code is to be told of the time and the place. */

@@ -21,7 +21,7 @@ export function recordedCalls({ recorder, trial }: Execution): Call[] {
 
 /** The cassette that some of an execution's calls make, as a later run would read it. */
 export function cassetteOf(
-  { trial, recorder: { volatile, routing } }: Execution,
+  { trial, recorder: { volatile, routing, timers } }: Execution,
   calls: readonly Call[],
   run?: HarnessRun,
 ): Cassette {
@@ -33,7 +33,11 @@ export function cassetteOf(
   const text = cassetteText({
     case: { id: trial.id, file: trial.shown(trial.file) },
     scripted,
-    clock: { ...volatile.clock.toRecorded(), unpinned: old?.format === 1 ? undefined : old?.clock.unpinned },
+    clock: {
+      ...volatile.clock.toRecorded(),
+      longTimers: timers.hasLongOnes || undefined,
+      unpinned: old?.format === 1 ? undefined : old?.clock.unpinned,
+    },
     volatile: factsOfRun(volatile, addresses, run ? outputTexts(run) : [], old?.volatile),
     exchanges,
   });

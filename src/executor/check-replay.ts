@@ -7,6 +7,8 @@ import { withLearnedFacts } from "../cassette/volatile/volatile-facts.ts";
 import { withLearnedMasks } from "../cassette/volatile/with-masks.ts";
 import { RetreadError } from "../shared/errors.ts";
 import { learnFromOutputs } from "./learn-outputs.ts";
+import { stableTextsOf } from "./behaviour.ts";
+import { stepDigests } from "./wire-factors.ts";
 import { Execution } from "./execution.ts";
 import { scriptOf } from "./routing.ts";
 import { type Judge, replayJudges } from "./run-checks.ts";
@@ -57,7 +59,8 @@ export async function checkReplay(first: NewRecording): Promise<{ cassette: Cass
     const clock = volatile.learned.unpinned ? { ...cassette.clock, unpinned: true as const } : cassette.clock;
     const fromRequests = { ...cassette, clock, volatile: withLearnedFacts(cassette.volatile, volatile) };
     const { learned: fromOutputs, unstable } = learnFromOutputs(first, { execution, run }, fromRequests);
-    const learned = { ...fromOutputs, exchanges: withLearnedMasks(cassette.exchanges, volatile) };
+    const steps = stepDigests(first.run, stableTextsOf(first.execution, fromOutputs).prompt);
+    const learned = { ...fromOutputs, steps, exchanges: withLearnedMasks(cassette.exchanges, volatile) };
     return {
       cassette: { ...learned, text: cassetteText(learned) },
       notes: unstable.length > 0 ? [unstableNote(unstable)] : [],

@@ -67,8 +67,15 @@ export function observedOf(
       ...(providers.length > 0 && { provider: listOf(providers) }),
       ...(trial.log && { log: basename(trial.log) }),
     },
-    steps: run && stepDigests(run, stable),
+    steps: run && ((isFaithful(run) && cassette?.steps) || stepDigests(run, stable)),
   };
+}
+
+/** Whether a run made just the recorded calls, each as it was recorded. */
+function isFaithful({ calls, unused }: HarnessRun): boolean {
+  return (
+    unused.length === 0 && calls.every(({ kind, exchange, offPolicy }) => kind !== "model" || (exchange && !offPolicy))
+  );
 }
 
 /** A log, or a script of plain replies, is the same sample however far the run came. */

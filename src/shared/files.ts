@@ -28,7 +28,8 @@ export function jsonFault(text: string): string {
   } catch (error) {
     // Only the line's number is shown, because the line itself may be many megabytes long.
     const { rawCodeFrame, cause } = error as JSONError;
-    const line = /^> *(\d+) \|/m.exec(rawCodeFrame)?.[1];
+    const endsEarly = messageOf(cause).includes("end of JSON");
+    const line = endsEarly ? text.split("\n").length : /^> *(\d+) \|/m.exec(rawCodeFrame)?.[1];
     return `is not valid JSON${line ? ` at line ${line}` : ""} (${messageOf(cause)})`;
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -126,6 +127,18 @@ test("any cuts of any frames are given back", () => {
 describe("a call after the harness has returned", () => {
   const late = (shop, delayMs) => () =>
     void setTimeout(() => sender(shop)("DELETE", "/orders/7").catch(() => {}), delayMs);
+
+  test("is a divergence when a new timer, an interval or a file leads to it", async () => {
+    const shop = await startShop();
+    const remove = () => sender(shop)("DELETE", "/orders/7").catch(() => {});
+    const { run } = createCase();
+    await run("record", () => {});
+    const interval = () => {
+      const timer = setInterval(() => (clearInterval(timer), remove()), 50);
+    };
+    for (const agent of [late(shop, 600), interval, () => void readFile(import.meta.filename).then(remove)])
+      expect((await run("replay", agent)).message).toContain("/orders/7 was not recorded");
+  });
 
   test("fails the case while its checks run, and the file after that", async () => {
     const shop = await startShop();

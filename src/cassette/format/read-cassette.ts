@@ -11,7 +11,7 @@ import type { CallRequest, Cassette, Exchange } from "../types.ts";
 import { fromFormat1 } from "./format-1.ts";
 import { replyDigest } from "./reply-digest.ts";
 import { applyDelta, historyKeyOf } from "./request-delta.ts";
-import { storedCassette, type StoredExchange } from "./schema.ts";
+import { storedCassette, storedExchange, type StoredExchange } from "./schema.ts";
 import { loadClock, loadReadings } from "./stored-clock.ts";
 import { FORMAT_VERSION } from "./write-cassette.ts";
 
@@ -45,7 +45,10 @@ export function parseCassette(text: string, source: CassetteSource): Cassette {
   try {
     return expand(file, text, source);
   } catch (error) {
-    throw error instanceof RetreadError ? error : refusal(source, `is corrupt: ${messageOf(error)}.`);
+    const fault = faultOfExchanges(file, source.channels);
+    throw error instanceof RetreadError && !fault
+      ? error
+      : refusal(source, `is corrupt: ${fault ?? messageOf(error)}.`);
   }
 }
 
@@ -86,7 +89,7 @@ function expand(file: JsonObject, text: string, source: CassetteSource): Cassett
     }
     exchanges.push(exchange);
   }
-  return { format, case: stored.case, scripted, clock, volatile, exchanges, text };
+  return { format, case: stored.case, scripted, clock, volatile, steps: stored.steps, exchanges, text };
 }
 
 function exchangeOf(
@@ -104,11 +107,12 @@ function exchangeOf(
   const protocol = call.protocol === undefined ? undefined : protocolNamed(call.protocol as string);
   if (call.protocol && !protocol) throw new Error(`exchange ${index} has the unknown protocol "${call.protocol}"`);
 
-  const fields = checked(channel.schema.request, stored.request, ["exchanges", index, "request"]) as JsonObject;
-  checked(channel.schema.reply, reply, ["exchanges", index, "reply"]);
+  const { extends: base, set: _set, unset: _unset, history: _history, ...fields } = stored.request;
+  // A request that extends another has the same shape, and most do.
+  if (base === undefined) checked(channel.schema.request, fields, []);
   const [start, end] = call.clock ?? [];
   const readings = call.clock && { start: loadReadings(start, origin), end: loadReadings(end, origin) };
-  const headers = (fields.headers as CallRequest["headers"]) ?? earlier[stored.request.extends ?? -1]?.request.headers;
+  const headers = (fields.headers as CallRequest["headers"]) ?? earlier[base ?? -1]?.request.headers;
   const request = { ...fields, headers, body: bodyOf(stored, earlier, historyKeyOf({ protocol })) };
   const timing = startMs === undefined || durationMs === undefined ? undefined : { startMs, durationMs };
   return {
@@ -136,6 +140,25 @@ function bodyOf({ request }: StoredExchange, earlier: Exchange[], historyKey: st
     return applyDelta({ ...request, extends: request.extends }, earlier[request.extends], historyKey);
   } catch (error) {
     throw new Error(`exchange ${earlier.length} cannot be rebuilt, because ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/**
+ * What is wrong with the shape of an exchange. Checking each against its schemas takes a twentieth of a replay, so it
+ * waits until reading has failed. A damaged reply always makes it fail, by its digest.
+ */
+function faultOfExchanges(file: JsonObject, channels: readonly Channel[]): string | undefined {
+  try {
+    const stored = checked(storedCassette, file.retread === 1 ? fromFormat1(file) : file, []);
+    for (const [index, each] of stored.exchanges.entries()) {
+      const exchange = checked(storedExchange, each, ["exchanges", index]);
+      const { schema } = channels.find(({ name }) => name === exchange.call.channel) ?? {};
+      for (const part of ["request", "reply"] as const)
+        if (schema) checked(schema[part], exchange[part], ["exchanges", index, part]);
+    }
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
   }
 }
 

@@ -9,7 +9,7 @@ const flag = z.optional(z.literal(true));
 const object = <T>(): z.ZodMiniCustom<T> =>
   z.custom<T>((value) => typeof value === "object" && value !== null, "must be an object");
 
-const storedExchange = z.object({
+export const storedExchange = z.object({
   call: z.object({
     number: z.int(),
     channel: z.string(),
@@ -36,8 +36,9 @@ export const storedCassette = z.object({
   case: z.object({ id: z.string(), file: z.string() }),
   scripted: z.optional(z.string()),
   clock: storedClock,
+  steps: z.optional(z.string()),
   volatile: z.prefault(volatileFacts, {}),
-  exchanges: z.array(storedExchange),
+  exchanges: z.array(object<StoredExchange>()),
 });
 
 export type StoredCassette = z.output<typeof storedCassette>;

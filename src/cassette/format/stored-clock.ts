@@ -17,6 +17,7 @@ export const storedClock = z.object({
   checks: storedReadings,
   outside: z.optional(z.tuple([moment, moment])),
   unpinned: z.optional(z.literal(true)),
+  longTimers: z.optional(z.literal(true)),
 });
 
 type StoredClock = z.output<typeof storedClock>;

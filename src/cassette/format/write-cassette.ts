@@ -14,6 +14,7 @@ export function cassetteText({
   scripted,
   clock,
   volatile,
+  steps,
   exchanges,
 }: Omit<Cassette, "format" | "text">): string {
   const deltaOf = createDeltaWriter();
@@ -24,6 +25,7 @@ export function cassetteText({
     scripted,
     clock: storeClock(clock),
     volatile: facts.length > 0 ? Object.fromEntries(facts) : undefined,
+    steps,
     exchanges: exchanges.map((exchange) => {
       const { index, channel, kind, protocol, agent, judge, unfinished, overlaps, after, gates, timing, readings } =
         exchange;

@@ -8,7 +8,7 @@ import { formatOf, type Moment, readMoment } from "./moment-text.ts";
 /** How long before or after a run a time still counts as "now", where no pinned clock says exactly. */
 const NEAR_MS = 60_000;
 /** A time that is further from the run than this is taken for a constant. */
-const YEAR_MS = 366 * 86_400_000;
+const YEAR_MS = 365.25 * 86_400_000;
 /** File systems stamp a file with a clock that lags by a tick. */
 const TICK_MS = 20;
 
@@ -64,7 +64,8 @@ export class Moments {
   /** Whether a text names a moment of the recording. */
   wasNow(written: string): boolean {
     const recorded = this.#cassette?.clock;
-    if (!recorded) return false;
+    if (!recorded || namesAnotherYear(written, [recorded.start, recorded.origin, recorded.outside?.start]))
+      return false;
     return [recorded, this.#pinnedWindow(recorded), recorded.outside ?? recorded].some((window) =>
       isWithin(written, window, recorded.utcOffset * 60_000),
     );
@@ -73,6 +74,7 @@ export class Moments {
   /** Whether a text names a moment of this run, by the machine's clock or the pinned one. */
   isNow(written: string): boolean {
     const { real, pinned } = this.#clock.windows;
+    if (namesAnotherYear(written, [real.end, pinned.end, this.#clock.outside?.end])) return false;
     // A module may have read the time as it loaded.
     const sinceStart = { start: real.end - process.uptime() * 1000, end: real.end };
     const recorded = this.#cassette?.clock;
@@ -162,6 +164,12 @@ export class Moments {
       Object.values(place as RecordedClock["readings"]).flatMap((readings) => readings?.map(([time]) => time) ?? []),
     ));
   }
+}
+
+/** Settles most dates in a text without reading them, and without loading the time zones. */
+function namesAnotherYear(written: string, times: (number | undefined)[]): boolean {
+  const year = Number(/^\d{4}(?=[-/])/.exec(written)?.[0]);
+  return year > 0 && times.every((time) => time === undefined || Math.abs(1970 + time / YEAR_MS - year) > 2);
 }
 
 function cyclic(amount: number, { period }: Moment): number {

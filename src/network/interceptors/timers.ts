@@ -5,9 +5,9 @@ import { caseNetwork } from "../context.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
-/** Tells each case of the timers that its harness sets. They run as they would without this. */
+/** Tells each case of the timers that its harness sets, until they first fire. They run as they would without this. */
 export function watchTimers(): void {
-  const set = new Proxy(timers.setTimeout, {
+  const starting: ProxyHandler<Callback> = {
     apply(real, self, [callback, delayMs, ...rest]: unknown[]) {
       const own = typeof callback === "function" ? caseNetwork()?.timers : undefined;
       if (!own) return Reflect.apply(real, self, [callback, delayMs, ...rest]) as unknown;
@@ -19,13 +19,13 @@ export function watchTimers(): void {
       own.add(timer, delayMs);
       return timer;
     },
-  });
-  const clear = new Proxy(timers.clearTimeout, {
+  };
+  const clearing: ProxyHandler<Callback> = {
     apply(real, self, args: unknown[]) {
       caseNetwork()?.timers?.delete(args[0]);
       return Reflect.apply(real, self, args) as unknown;
     },
-  });
+  };
   const wait = new Proxy(timerPromises.setTimeout, {
     apply(real, self, args: Parameters<typeof timerPromises.setTimeout>) {
       const waiting = Reflect.apply(real, self, args) as Promise<unknown>;
@@ -34,7 +34,11 @@ export function watchTimers(): void {
       return own ? waiting.finally(() => own.delete(waiting)) : waiting;
     },
   });
-  for (const holder of [globalThis, timers]) Object.assign(holder, { setTimeout: set, clearTimeout: clear });
+  const handlers = { setTimeout: starting, setInterval: starting, clearTimeout: clearing, clearInterval: clearing };
+  for (const [name, handler] of Object.entries(handlers)) {
+    const watched = new Proxy(Reflect.get(timers, name) as Callback, handler);
+    for (const holder of [globalThis, timers]) Reflect.set(holder, name, watched);
+  }
   timerPromises.setTimeout = wait;
   syncBuiltinESMExports();
 }

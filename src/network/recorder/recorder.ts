@@ -25,7 +25,7 @@ export class Recorder {
   readonly routing: Routing;
   readonly volatile: Volatile;
   readonly log: CallLog;
-  readonly timers = new ShortTimers();
+  readonly timers: ShortTimers;
   readonly playback: Playback;
   readonly live: LiveCalls;
   readonly handlers: RequestHandler[];
@@ -46,6 +46,8 @@ export class Recorder {
     this.volatile = volatile;
     this.#caller = caller;
     this.#onRefusal = onRefusal;
+    const { cassette, billed } = routing;
+    this.timers = new ShortTimers(!billed.live && cassette?.format === 2 && !cassette.clock.longTimers);
     this.log = new CallLog(volatile.clock);
     this.playback = new Playback(routing, volatile, this.log, (exchange) => this.#isRequired(exchange));
     this.live = new LiveCalls(this.log, (call, error) => this.refuse(call, error));
