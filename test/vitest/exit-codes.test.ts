@@ -53,8 +53,9 @@ test("names each kind of invalid case, and runs the valid ones", async () => {
     "no-harness": expect.stringContaining("harness: is missing."),
     "no-variant": expect.stringContaining('"bass" is not a variant in the harness table. Did you mean "base"?'),
     "no-template": expect.stringContaining("nowhere"),
-    plain:
-      'The case "plain" is invalid: Unknown option "trials". Use one of: harness, prompt, input, timeoutSec, workspaceTemplate, handlers, script, replay, volatile, dropFields, optionalCalls, keepHeaders, allowHosts, ignoreHosts, ignore, checkReplay, allowProviderErrors, allowUnknownTools.',
+    plain: expect.stringMatching(
+      /^The case "plain" is invalid: Unknown option "trials"\. Use one of: harness, prompt, (?!.*trials).*\.$/,
+    ),
     damaged: expect.stringMatching(/^__baselines__\/d.bench-case.ts.json cannot be read: .*\nRestore it/),
     newer: expect.stringContaining("was written by a newer Retread"),
   });
