@@ -82,19 +82,28 @@ export const toStayWithin = defineMatcher("toStayWithin", {
   },
 });
 
-/** Sums an amount over the steps. `amountOf` returns the reason when it cannot measure a step. */
-function addUp({ steps, offPolicyFrom = Infinity }: Trajectory, amountOf: (step: Step) => number | string): Used {
+/** Sums an amount over the steps and the other billed calls. `amountOf` returns the reason when it cannot measure a step. */
+function addUp(
+  { steps, otherBills = [], offPolicyFrom = Infinity }: Trajectory,
+  amountOf: (call: Pick<Step, "model" | "usage">) => number | string,
+): Used {
   let inconclusive = offPolicy(offPolicyFrom);
+  const known = (amount: number | string): number => {
+    if (typeof amount === "number") return amount;
+    inconclusive ??= amount;
+    return 0;
+  };
   const byStep = steps.slice(0, offPolicyFrom - 1).map((step, index) => {
     const amount = step.usageUnknown
       ? `The provider gave no token counts for step ${index + 1}. ` +
         "For a Chat Completions stream, send stream_options: { include_usage: true }, and record again."
       : amountOf(step);
-    if (typeof amount === "number") return amount;
-    inconclusive ??= amount;
-    return 0;
+    return known(amount);
   });
-  return { amount: byStep.reduce((sum, amount) => sum + amount, 0), inconclusive, byStep };
+  const others = otherBills.map(({ model, usage, isUnknown }) =>
+    known(usage && !isUnknown ? amountOf({ model, usage }) : `The provider gave no token counts for a call to ${show(model)}.`),
+  );
+  return { amount: [...byStep, ...others].reduce((sum, amount) => sum + amount, 0), inconclusive, byStep };
 }
 
 function offPolicy(from = Infinity): string | undefined {

@@ -18,7 +18,8 @@ export function journaled(definition: CaseDefinition, host: TestHost): typeof ru
     const result = checks.hasOwnTimeout ? undefined : entry.finished;
     if (result)
       return { result, error: result.failureClass && new RetreadError(result.failureClass, result.message ?? "") };
-    const finished = await runTrial({ ...spec, settings: { ...spec.settings, mode: entry.mode } }, checks);
+    const { mode, isUnchanged } = entry;
+    const finished = await runTrial({ ...spec, resume, isUnchanged, settings: { ...spec.settings, mode } }, checks);
     entry.finish(finished.result);
     return finished;
   };

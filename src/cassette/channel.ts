@@ -4,7 +4,7 @@ import type { Secrets } from "../secrets/secrets.ts";
 import type { Finder } from "../shared/edits.ts";
 import type { RetreadError } from "../shared/errors.ts";
 import type { JsonObject } from "../shared/json.ts";
-import type { TrajectoryParts } from "../trajectory/types.ts";
+import type { TrajectoryParts, Usage } from "../trajectory/types.ts";
 import type { Call, CallOutcome, CallRequest, Exchange, Traffic } from "./types.ts";
 
 /** One way in which an agent reaches the world, such as HTTP: how its calls are named, compared and stored. */
@@ -23,6 +23,8 @@ export interface Channel<Request extends CallRequest = CallRequest, Reply = unkn
   comparedFields(traffic: Traffic<Request>): JsonObject;
   /** Whether a request only reads, and so changes nothing. */
   isRead(request: Request): boolean;
+  /** Whether a reply is an error, or never came. */
+  hasFailed?(reply: Reply): boolean;
   /** Adds the credentials that a reply holds to the trial's secrets. */
   noteSecrets?(call: Call<Request, Reply>, secrets: Secrets): void;
   /** A call's reply as a cassette holds it. `hide` finds the secrets and run-made values that must be replaced. */
@@ -51,6 +53,12 @@ export interface ProviderChannel<Request extends CallRequest, Reply> {
   headOf(traffic: Traffic<Request>): RequestHead | undefined;
   /** Whether the provider accepted the request, whatever its reply then said. */
   isAccepted(reply: Reply): boolean;
+  /** Whether a request that is no model's or provider's call may be charged for all the same. */
+  isMetered?(request: Request): boolean;
+  /** Whether a call that brought no token counts is known to cost nothing. */
+  isFree?(call: Call<Request, Reply>): boolean;
+  /** The token counts of a reply that no protocol reads. */
+  usageOf?(call: Call<Request, Reply>): { model: string; usage?: Usage } | undefined;
   /** How the provider failed a call, if it did. An error that the request itself caused is no such failure. */
   failureOf(call: Call<Request, Reply>): ProviderFailure | undefined;
 }

@@ -68,6 +68,7 @@ export function toExchanges(
       after: after.get(call),
       gates: gates?.length ? gates : undefined,
       unfinished,
+      spare: call.spare,
     };
   });
   return { exchanges, addresses };

@@ -26,6 +26,8 @@ export interface Traffic<Request extends CallRequest = CallRequest> {
   readonly agent?: string;
   readonly judge?: true;
   readonly timing?: { startMs: number; durationMs: number };
+  /** Paid for or recorded earlier, and no part of the recorded run. It answers a call that matches it, but none has to. */
+  readonly spare?: true;
 }
 
 /** A call and its reply, as a cassette holds them. */

@@ -1,14 +1,19 @@
 import { parseCassette } from "../cassette/format/read-cassette.ts";
 import { cassetteText } from "../cassette/format/write-cassette.ts";
 import { CASSETTE_BYTES } from "../cassette/limits.ts";
+import { withSpare } from "../cassette/spare.ts";
 import { toExchanges } from "../cassette/to-exchanges.ts";
-import { type Call, type Cassette, isBilled } from "../cassette/types.ts";
+import { type Call, type Cassette, type Exchange, isBilled } from "../cassette/types.ts";
 import { factsOfRun } from "../cassette/volatile/volatile-facts.ts";
 import { CHANNELS } from "../network/channels/index.ts";
-import { configError } from "../shared/errors.ts";
+import { applyEdits } from "../shared/edits.ts";
+import { configError, type RetreadError } from "../shared/errors.ts";
+import { mapStrings } from "../shared/json.ts";
 import type { Execution } from "./execution.ts";
+import { keptPath } from "./kept-recording.ts";
 import { outputTexts } from "./outputs.ts";
 import type { HarnessRun } from "./run-harness.ts";
+import type { Trial } from "./trial.ts";
 
 /** The calls that belong in a cassette. Handlers, allowed hosts and a log answer again in every run. */
 export function recordedCalls({ recorder, trial }: Execution): Call[] {
@@ -19,32 +24,57 @@ export function recordedCalls({ recorder, trial }: Execution): Call[] {
   );
 }
 
-/** The cassette that some of an execution's calls make, as a later run would read it. */
-export function cassetteOf(
+/** Some of an execution's calls, and the exchanges that they take over from the cassette that it began with. */
+export interface Recorded {
+  calls: readonly Call[];
+  spare: readonly Exchange[];
+}
+
+/** The cassette that they make, as a later run would read it. */
+export function cassetteOf(execution: Execution, recorded: Recorded, run?: HarnessRun): Cassette {
+  const { shown, cassettePath } = execution.trial;
+  const fix = "This is a fault in Retread. Please report it.";
+  return parseCassette(recordingText(execution, recorded, run), { shownAs: shown(cassettePath), fix, channels: CHANNELS });
+}
+
+/** Throws when the text is too large for a cassette. */
+export function recordingText(
   { trial, recorder: { volatile, routing, timers } }: Execution,
-  calls: readonly Call[],
+  { calls, spare }: Recorded,
   run?: HarnessRun,
-): Cassette {
+): string {
   const old = calls.some(({ source, kind }) => source === "cassette" && kind === "model")
     ? routing.cassette
     : undefined;
   const scripted = trial.script ?? old?.scripted;
   const { exchanges, addresses } = toExchanges(calls, volatile, scripted !== undefined);
-  const text = cassetteText({
-    case: { id: trial.id, file: trial.shown(trial.file) },
-    scripted,
-    clock: {
-      ...volatile.clock.toRecorded(),
-      longTimers: timers.hasLongOnes || undefined,
-      unpinned: old?.format === 1 ? undefined : old?.clock.unpinned,
-    },
-    volatile: factsOfRun(volatile, addresses, run ? outputTexts(run) : [], old?.volatile),
-    exchanges,
-  });
-  if (text.length > CASSETTE_BYTES)
-    throw configError(
-      `The recording of "${trial.id}" is over the limit of ${CASSETTE_BYTES / 2 ** 20} MiB. Split the case.`,
-    );
-  const fix = "This is a fault in Retread. Please report it.";
-  return parseCassette(text, { shownAs: trial.shown(trial.cassettePath), fix, channels: CHANNELS });
+  const facts = factsOfRun(volatile, addresses, run ? outputTexts(run) : [], old?.volatile);
+  // The spare exchanges hold the old recording's ids, some of which this run has its own for.
+  const { pairs, toCurrent } = volatile.renamings;
+  const rename = (text: string): string => applyEdits(text, toCurrent(text));
+  const renamed = spare.map((each) =>
+    pairs.size > 0 ? { ...each, request: mapStrings(each.request, rename), reply: mapStrings(each.reply, rename) } : each,
+  );
+  const unmet = spare.length > 0 ? routing.cassette!.volatile.ids.filter((id) => !pairs.has(id)) : [];
+  try {
+    const text = cassetteText({
+      case: { id: trial.id, file: trial.shown(trial.file) },
+      scripted,
+      clock: { ...volatile.clock.toRecorded(), longTimers: timers.hasLongOnes || undefined, unpinned: old?.format === 1 ? undefined : old?.clock.unpinned },
+      volatile: { ...facts, ids: [...facts.ids, ...unmet] },
+      exchanges: withSpare(exchanges, renamed, scripted !== undefined),
+    });
+    if (Buffer.byteLength(text) <= CASSETTE_BYTES) return text;
+  } catch (error) {
+    // A string has a limit of its own, a little above the cassette's.
+    if (!(error instanceof RangeError && error.message === "Invalid string length")) throw error;
+  }
+  throw tooLarge(trial);
+}
+
+export function tooLarge(trial: Trial): RetreadError {
+  return configError(
+    `The recording of "${trial.id}" was stopped at a cassette's limit of ${CASSETTE_BYTES / 2 ** 20} MiB. As much as fits is kept in ${trial.shown(keptPath(trial))}.\n` +
+      "Split the case, or list the host of its large replies in allowHosts. Then go on with heal.",
+  );
 }

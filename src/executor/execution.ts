@@ -23,6 +23,8 @@ export class Execution {
   readonly recorder: Recorder;
   /** The case's harness. */
   readonly caller: Caller;
+  /** When the execution was aborted, on the scale of its calls' starts and ends. */
+  stoppedAt: number = Infinity;
   readonly #controller = new AbortController();
   readonly #cancel = (): void => this.#controller.abort(new RetreadError("inconclusive", "The run was cancelled."));
 
@@ -50,6 +52,7 @@ export class Execution {
     this.recorder = new Recorder(routing, volatile, this.caller, (error) => this.#controller.abort(error));
     // Some SDKs add a listener for each request, and never remove it.
     setMaxListeners(0, this.signal);
+    this.signal.addEventListener("abort", () => (this.stoppedAt = this.recorder.log.tick()));
     if (signal?.aborted) this.#cancel();
     signal?.addEventListener("abort", this.#cancel);
   }

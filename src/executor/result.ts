@@ -1,10 +1,11 @@
 import { inspect } from "node:util";
+import { billReader } from "../cassette/bill.ts";
 import { DivergenceError } from "../cassette/match/explain.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Call, Cassette, Traffic } from "../cassette/types.ts";
 import { type FailureClass, messageOf, RetreadError } from "../shared/errors.ts";
 import { shorten } from "../shared/text.ts";
-import type { Step, Usage } from "../trajectory/types.ts";
+import type { Bill, TrajectoryParts, Usage } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
 import { behaviourOf, stableTextsOf } from "./behaviour.ts";
 import type { CheckRun } from "./run-checks.ts";
@@ -26,8 +27,8 @@ export interface EndedTrial {
   cassette: Cassette | undefined;
   error: unknown;
   notes: string[];
-  /** The calls of each earlier execution, which a provider error ended. */
-  retried: (readonly Call[])[];
+  /** The earlier executions, which a provider error ended. */
+  retried: Execution[];
   durationMs: number;
   keptWorkspace: string | undefined;
 }
@@ -48,9 +49,10 @@ export function resultOf(ended: EndedTrial): TrialResult {
   const trajectory = run?.trajectory;
   const calls = execution?.recorder.calls ?? [];
   const { output = String, prompt = String } = execution ? stableTextsOf(execution, cassette) : {};
-  const tokensOf = (some: readonly Call[], source: Call["source"]): number =>
-    totalTokens(usageOf(some.filter((call) => call.source === source)));
-  const spentEarlier = tokensOf(ended.retried.flat(), "live");
+  const paidEarlier = ended.retried.flatMap(({ recorder }) => recorder.live.bills);
+  const executions = new Set([...ended.retried, ...(execution ? [execution] : [])]);
+  const paid = [...executions].flatMap(({ recorder }) => recorder.live.bills);
+  const tokensOf = (bills: Bill[]): number => totalTokens(usageOf(bills));
   const verdicts = checks?.verdicts ?? [];
   const fromStep = trajectory?.offPolicyFrom;
   const isScripted = calls.some(({ source, kind }) => kind === "model" && source === "handler");
@@ -69,10 +71,11 @@ export function resultOf(ended: EndedTrial): TrialResult {
     log: (log && (trial.options.harness ? "replayed" : "analysis")) || undefined,
     offPolicy: fromStep === undefined ? undefined : { fromStep, requestCharsDelta: charsDeltaOf(execution!) },
     cassette: cassette && shown(trial.cassettePath),
-    usage: fromStep === undefined ? usageByModel(trajectory?.steps ?? []) : undefined,
-    judgeUsage: usageOf(checks?.calls ?? []),
-    tokensSpent: tokensOf(calls, "live") + spentEarlier,
-    tokensSaved: Math.max(0, tokensOf(calls, "cassette") - spentEarlier),
+    usage: fromStep === undefined ? usageByModel([...(trajectory?.steps ?? []), ...(trajectory?.otherBills ?? [])]) : undefined,
+    judgeUsage: usageOf(billsOf(checks?.calls ?? [])),
+    tokensSpent: tokensOf(paid),
+    uncountedCalls: paid.filter(({ isUnknown }) => isUnknown).length || undefined,
+    tokensSaved: Math.max(0, tokensOf(billsOf(calls.filter(({ source }) => source === "cassette"))) - tokensOf(paidEarlier)),
     steps: trajectory?.steps.length ?? 0,
     toolCalls: trajectory?.toolCalls.length ?? 0,
     toolErrors:
@@ -130,23 +133,21 @@ function scoreOf(failureClass: FailureClass | undefined, verdicts: TrialResult["
   return scores.length > 0 ? scores.reduce((sum, score) => sum + score) / scores.length : Number(!failureClass);
 }
 
-/** A poll brings a reply's token counts a second time. */
-function usageOf(calls: readonly Call[]): Usage {
-  const counted = new Set(
-    calls
-      .filter(({ channel, request, decoded }) => !channel.isRead(request) && decoded?.usage)
-      .map(({ decoded }) => decoded!.id),
-  );
-  const isRepeat = ({ channel, request, decoded }: Call): boolean =>
-    channel.isRead(request) && counted.size === counted.add(decoded!.id).size;
-  return sumUsage(calls.filter((call) => call.decoded?.usage && !isRepeat(call)).map(({ decoded }) => decoded!.usage!));
+/** The bills of some calls, with those of the calls inside replayed tools. */
+function billsOf(calls: readonly Call[]): Bill[] {
+  const parts: TrajectoryParts = { steps: [] };
+  for (const call of calls) call.channel.trace(call, parts);
+  const billOf = billReader();
+  return [...calls.flatMap((call) => billOf(call) ?? []), ...(parts.otherBills ?? [])];
 }
 
-function usageByModel(steps: Step[]): Record<string, Usage> {
-  const models = [...new Set(steps.map(({ model }) => model))];
-  return Object.fromEntries(
-    models.map((name) => [name, sumUsage(steps.filter(({ model }) => model === name).map(({ usage }) => usage))]),
-  );
+function usageOf(bills: Bill[]): Usage {
+  return sumUsage(bills.flatMap(({ usage }) => usage ?? []));
+}
+
+function usageByModel(bills: Bill[]): Record<string, Usage> {
+  const models = [...new Set(bills.map(({ model }) => model))];
+  return Object.fromEntries(models.map((name) => [name, usageOf(bills.filter(({ model }) => model === name))]));
 }
 
 function renamingsOf({ recorder: { volatile } }: Execution): TrialResult["renamings"] {

@@ -27,6 +27,19 @@ export async function routingOf(trial: Trial, cassette: Cassette | undefined): P
   };
 }
 
+/** The same routing, going on from a recording that was stopped. No check replay has shown its volatile values. */
+export function goingOnFrom(routing: Routing, cassette: Cassette, isUnchanged: boolean): Routing {
+  const { billed, other } = routing;
+  return {
+    ...routing,
+    cassette,
+    billed: { ...billed, replay: true },
+    other: { ...other, replay: other.replay || other.save },
+    onMismatch: isUnchanged ? "learn" : undefined,
+    isResumed: true,
+  };
+}
+
 /** The case's script or log, from its start. A script's cassette takes the place of the script. */
 export async function scriptOf(
   { options, log, shown }: Trial,

@@ -1,5 +1,5 @@
 import { performance } from "node:perf_hooks";
-import type { Call, Cassette } from "../cassette/types.ts";
+import type { Cassette } from "../cassette/types.ts";
 import { messageOf, RetreadError } from "../shared/errors.ts";
 import { savesCassettes } from "../shared/modes.ts";
 import { withAdvice } from "./advice.ts";
@@ -18,8 +18,8 @@ import { trialVerdict } from "./verdict.ts";
 export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promise<FinishedTrial> {
   const start = performance.now();
   const trial = trialOf(spec);
-  /** The calls of each execution that a provider error ended. */
-  const retried: (readonly Call[])[] = [];
+  /** The executions that a provider error ended. */
+  const retried: Execution[] = [];
   let stored: Cassette | undefined;
   let execution: Execution | undefined;
   let run: HarnessRun | undefined;
@@ -29,11 +29,15 @@ export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promi
   try {
     checkTrial(trial);
     stored = loadCassette(trial);
-    execution = new Execution(trial, await routingOf(trial, stored));
+    const paid = trial.rules.billed.save ? await import("./record.ts") : undefined;
+    const routing = await routingOf(trial, stored);
+    execution = new Execution(trial, paid?.resumed(trial, routing) ?? routing);
+    paid?.keepAsItGoes(execution);
     run = await runHarness(execution);
     while (retried.length < trial.settings.providerRetries && isWorthRetrying(run, trialVerdict({ trial, run }))) {
       const { startAgain } = await import("./start-again.ts");
-      execution = await startAgain(execution, retried.push(run.calls));
+      execution = await startAgain(execution, retried.push(execution));
+      paid?.keepAsItGoes(execution);
       run = await runHarness(execution);
     }
     if (trialVerdict({ trial, run }) === undefined) {
@@ -43,7 +47,7 @@ export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promi
     await execution.close();
     if (savesCassettes(trial.rules)) {
       const { saveRecording } = await import("./save-recording.ts");
-      saved = await saveRecording({ execution, run, checks, stored, wasRetried: retried.length > 0 });
+      saved = await saveRecording({ execution, run, checks, stored });
     }
   } catch (error) {
     fault = error;

@@ -15,7 +15,7 @@ const price = z.strictObject({
 export const overridableSettings = {
   /** With `regressions`, a case that fails as it did in its baseline leaves the run green. Default `all`. */
   gate: z.optional(z.enum(["all", "regressions"])),
-  /** The most live model calls at one time, over all workers. */
+  /** The most billed calls at one time, over all workers. Default 4 while a budget is set. */
   maxConcurrency: z.optional(z.int().check(z.positive())),
   /** Stops a paid run once it has spent this many tokens. */
   maxTokens: z.optional(z.int().check(z.positive())),

@@ -1,7 +1,8 @@
 import { setTimeout } from "node:timers/promises";
-import { cassetteOf, recordedCalls } from "./cassette-of.ts";
+import { cassetteOf } from "./cassette-of.ts";
 import { Execution } from "./execution.ts";
-import { providerFailureOf } from "./outage.ts";
+import { partialRecording } from "./partial-recording.ts";
+import { goingOnFrom } from "./routing.ts";
 
 const FIRST_BACK_OFF_MS = 1000;
 
@@ -9,17 +10,10 @@ const FIRST_BACK_OFF_MS = 1000;
 export async function startAgain(failed: Execution, retry: number): Promise<Execution> {
   const { trial } = failed;
   const { routing } = failed.recorder;
-  const paidFor = recordedCalls(failed).filter((call) => !providerFailureOf(call) && !call.unfinished);
-  const cassette = cassetteOf(failed, paidFor);
+  const cassette = cassetteOf(failed, partialRecording(failed));
   const waitMs = FIRST_BACK_OFF_MS * 2 ** (retry - 1);
   trial.announce?.(`"${trial.id}" met a provider error, and starts again in ${waitMs / 1000} s.`);
   await failed.discard();
   await setTimeout(waitMs);
-  // Mocked HTTP has to stay whole, so such a run starts from the same cassette.
-  if (!routing.other.live) return new Execution(trial, routing);
-  const [billed, other] = [
-    { ...routing.billed, replay: true },
-    { ...routing.other, replay: true },
-  ];
-  return new Execution(trial, { ...routing, cassette, billed, other });
+  return new Execution(trial, goingOnFrom(routing, cassette, true));
 }

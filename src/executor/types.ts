@@ -25,6 +25,10 @@ export interface TrialSpec {
   /** The run's, with the mode that holds for this trial. */
   settings: RunSettings;
   spending?: Spending;
+  /** Go on from the recording that an earlier run kept aside, as `heal` does unasked. */
+  resume?: boolean;
+  /** The case and its harness are as they were in that run, so ids and times that differ from it are volatile. */
+  isUnchanged?: boolean;
   /** Cancels the trial. */
   signal?: AbortSignal;
   /** The end of a command that runs just this case, for messages: `vitest run --project agent-evals a.ts -t x`. */
@@ -77,6 +81,8 @@ export interface TrialResult extends RunFacts {
   judgeUsage: Usage;
   /** Tokens of the calls that reached a provider in this run, judges' included. */
   tokensSpent: number;
+  /** The billed calls whose token counts did not come, or not in full. */
+  uncountedCalls?: number;
   /** Tokens of the calls that a recording answered. */
   tokensSaved: number;
   steps: number;

@@ -15,7 +15,7 @@ export function cassetteTrajectory(path: string, shownAs: string = path): Trajec
     fix: "Restore it from version control, or record it again.",
     channels: CHANNELS,
   });
-  const { parts } = readCalls(cassette.exchanges.filter(({ judge }) => !judge).map(asCall));
+  const { parts } = readCalls(cassette.exchanges.filter(({ judge, spare }) => !judge && !spare).map(asCall));
   for (const step of parts.steps) {
     if (step.prompt) step.prompt = unmask(step.prompt);
     for (const call of step.toolCalls) if (call.result !== undefined) call.result = mapStrings(call.result, unmask);

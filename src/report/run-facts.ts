@@ -35,6 +35,7 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
   const k = summary.passHatK.length;
   const [atK, hatK] = [summary.passAtK[k - 1] ?? 0, summary.passHatK[k - 1] ?? 0];
   const scored = summary.score && summary.score.value !== summary.passRate?.value ? summary.score : undefined;
+  const atLeast = summary.uncountedCalls ? "at least " : "";
   const facts: [string, string][] = [
     ["Failures", tally(summary.failureClasses)],
     ["Pass rate", summary.passRate && summary.passRate.cases > 1 ? withInterval(summary.passRate, percent) : ""],
@@ -48,7 +49,8 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
     ["Verification", tally(summary.verificationLevels)],
     ["Marked", tally(marks)],
     ["Baseline", baselineChange(report)],
-    ["Tokens", `${integer(summary.tokensSpent)} spent, ${integer(summary.tokensSaved)} saved by replay`],
+    ["Tokens", `${atLeast}${integer(summary.tokensSpent)} spent, ${integer(summary.tokensSaved)} saved by replay`],
+    ["Uncounted", summary.uncountedCalls ? `${count(summary.uncountedCalls, "billed call")} without token counts` : ""],
   ];
   return facts.filter(([, text]) => text !== "");
 }

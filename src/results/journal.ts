@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { cassettePath } from "../cassette/path.ts";
 import type { TrialResult, TrialSpec } from "../executor/types.ts";
@@ -13,7 +13,9 @@ const FORMAT_VERSION = 1;
 interface StoredEntry {
   /** A digest of the run, the mode and the fingerprint. An entry with another one says nothing about this trial. */
   stamp: string;
-  /** Which file the cassette was when the trial started. */
+  /** A digest of the case and its harness. */
+  key: string;
+  /** A digest of the cassette when the trial started. */
   cassette: string;
   result?: TrialResult;
 }
@@ -23,6 +25,8 @@ export interface JournalEntry {
   finished?: TrialResult;
   /** `heal` when the interrupted run saved this trial's recording, which then replays for nothing. */
   mode: Mode;
+  /** The last paid run of this trial had the same case and harness. */
+  isUnchanged: boolean;
   finish(result: TrialResult): void;
 }
 
@@ -45,17 +49,20 @@ export function journalEntry(
   const path = join(outputDir, "journal", `${name}.json`);
   const stamp = digest(JSON.stringify([FORMAT_VERSION, run, mode, http, seed, key]));
   const cassette = identityOf(cassettePath(cassettesDir, spec));
-  const earlier = resume && existsSync(path) ? (tryParseJson(readText(path)) as StoredEntry | undefined) : undefined;
-  const entry = earlier?.stamp === stamp ? earlier : { stamp, cassette };
+  const earlier = existsSync(path) ? (tryParseJson(readText(path)) as StoredEntry | undefined) : undefined;
+  const entry = resume && earlier?.stamp === stamp ? earlier : { stamp, key, cassette };
+  const isUnchanged = earlier?.key === key;
   if (entry !== earlier) writeAtomic(path, JSON.stringify(entry));
 
   // The cassette is the evidence, because a kill can fall between saving it and noting that here.
-  if (!isUnrecorded(mode)) return { mode: cassette === entry.cassette ? mode : "heal", finish() {} };
+  if (!isUnrecorded(mode)) return { mode: cassette === entry.cassette ? mode : "heal", isUnchanged, finish() {} };
   return {
     mode,
+    isUnchanged,
     finished: entry.result && {
       ...entry.result,
       tokensSpent: 0,
+      uncountedCalls: undefined,
       tokensSaved: entry.result.tokensSpent,
       notes: [...entry.result.notes, "Finished by an earlier run, and not run again."],
     },
@@ -66,6 +73,5 @@ export function journalEntry(
 }
 
 function identityOf(path: string): string {
-  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
-  return stats ? `${stats.ino}:${stats.mtimeNs}` : "none";
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ? digest(readFileSync(path)) : "none";
 }

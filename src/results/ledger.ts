@@ -2,10 +2,23 @@ import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } f
 import { dirname } from "node:path";
 import { tryParseJson } from "../shared/json.ts";
 
+export interface Spent {
+  /** As the provider reported them. */
+  tokens: number;
+  /** The further tokens that the budget is charged for a call that was cut off. */
+  estimated?: number;
+  usd: number;
+  /** The call may have used more than `tokens`. */
+  isUncounted?: true;
+  /** Why the budget cannot be kept. */
+  unknown?: string;
+  replyId?: string;
+  /** A background reply, whose counts come with a later call. */
+  isPending?: true;
+}
+
 /** A call asks for its turn, and later gives it back with what it spent. */
-export type LedgerLine =
-  | { ticket: string; pid: number }
-  | { ticket: string; tokens: number; usd: number; unknown?: string };
+export type LedgerLine = { ticket: string; pid: number } | ({ ticket: string } & Spent);
 
 /**
  * The live calls of one run, in a file that all its workers append to. The file's order is the queue, so there is no
@@ -13,17 +26,25 @@ export type LedgerLine =
  */
 export class Ledger {
   tokens = 0;
+  estimated = 0;
   usd = 0;
   /** Why the spending of some call could not be counted. */
   unknown: string | undefined;
   readonly #path: string;
   /** The process of each call that is running or waiting, oldest first. */
   readonly #open = new Map<string, number>();
+  readonly #pending = new Set<string | undefined>();
+  #uncounted = 0;
   #offset = 0;
 
   constructor(path: string) {
     this.#path = path;
     mkdirSync(dirname(path), { recursive: true });
+  }
+
+  /** The calls whose token counts have not come, or not in full. */
+  get uncounted(): number {
+    return this.#uncounted + this.#pending.size + this.#open.size;
   }
 
   append(line: LedgerLine): void {
@@ -63,6 +84,10 @@ export class Ledger {
     }
     this.#open.delete(line.ticket);
     this.tokens += line.tokens;
+    this.estimated += line.estimated ?? 0;
+    if (line.isUncounted) this.#uncounted++;
+    if (line.isPending) this.#pending.add(line.replyId);
+    else this.#pending.delete(line.replyId);
     this.usd += line.usd;
     this.unknown ??= line.unknown;
   }

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Spending } from "../executor/types.ts";
+import type { Charge, Spending } from "../network/recorder/types.ts";
 import { configError, RetreadError } from "../shared/errors.ts";
 import { integer } from "../shared/text.ts";
 import { costOfCall } from "../trajectory/prices.ts";
-import type { Price, Usage } from "../trajectory/types.ts";
+import type { Price } from "../trajectory/types.ts";
 import { totalTokens } from "../trajectory/usage.ts";
-import { Ledger } from "./ledger.ts";
+import { Ledger, type Spent } from "./ledger.ts";
 
 export interface SpendingLimits {
   /** A file that all the workers of this run share, and no other run. */
@@ -18,60 +18,68 @@ export interface SpendingLimits {
 }
 
 const POLL_MS = 20;
+/** A run can pass its budget by the calls that are under way, so a budget bounds their number. */
+const CONCURRENCY_UNDER_BUDGET = 4;
+const NOTHING: Spent = { tokens: 0, usd: 0 };
 
-/** Bounds the live model calls of all of a run's workers. Without a limit there is nothing to keep. */
-export function createSpending(limits: SpendingLimits): Spending | undefined {
-  const { maxConcurrency, maxTokens, maxCostUsd } = limits;
-  if ((maxConcurrency ?? maxTokens ?? maxCostUsd) === undefined) return undefined;
+/** Counts and bounds the billed calls of all of a run's workers. */
+export function createSpending(limits: SpendingLimits): Spending {
   let ledger: Ledger | undefined;
   return { begin: (signal) => takeTurn((ledger ??= new Ledger(limits.ledger)), limits, signal) };
 }
 
+function hasBudget({ maxTokens, maxCostUsd }: SpendingLimits): boolean {
+  return (maxTokens ?? maxCostUsd) !== undefined;
+}
+
 async function takeTurn(ledger: Ledger, limits: SpendingLimits, signal: AbortSignal): ReturnType<Spending["begin"]> {
   const ticket = randomUUID();
+  const places = limits.maxConcurrency ?? (hasBudget(limits) ? CONCURRENCY_UNDER_BUDGET : undefined);
   ledger.append({ ticket, pid: process.pid });
   try {
-    for (;;) {
+    while (places !== undefined) {
       signal.throwIfAborted();
       ledger.refresh();
       checkBudget(ledger, limits);
-      if (limits.maxConcurrency === undefined || ledger.hasTurn(ticket, limits.maxConcurrency)) break;
+      if (ledger.hasTurn(ticket, places)) break;
       await sleep(POLL_MS);
     }
   } catch (error) {
-    ledger.append({ ticket, tokens: 0, usd: 0 });
+    ledger.append({ ticket, ...NOTHING });
     throw error;
   }
-  return { end: (model, usage) => ledger.append({ ticket, ...spent(model, usage, limits) }) };
+  return { end: (charge) => ledger.append({ ticket, ...(charge ? spent(charge, limits) : NOTHING) }) };
 }
 
-function spent(
-  model: string,
-  usage: Usage | undefined,
-  limits: SpendingLimits,
-): { tokens: number; usd: number; unknown?: string } {
-  if (!usage) {
-    const unknown = `"${model}" reported no token counts. For a streamed Chat Completions call, set stream_options.include_usage`;
-    return { tokens: 0, usd: 0, unknown: (limits.maxTokens ?? limits.maxCostUsd) === undefined ? undefined : unknown };
+function spent({ model, usage, estimate, isUnknown, replyId, isPending }: Charge, limits: SpendingLimits): Spent {
+  if (isPending) return { ...NOTHING, replyId, isPending };
+  const counts = { tokens: usage ? totalTokens(usage) : 0, usd: 0, replyId, isUncounted: isUnknown };
+  const charged = estimate ?? usage;
+  if (!charged) {
+    const unknown = `"${model}" reported no token counts. Read each stream to its end and, for Chat Completions, set stream_options.include_usage. A model that is not billed by the token can run only without a budget`;
+    return { ...counts, unknown: hasBudget(limits) ? unknown : undefined };
   }
-  const tokens = totalTokens(usage);
-  const usd = limits.maxCostUsd === undefined || tokens === 0 ? 0 : costOfCall(model, usage, limits.prices);
-  if (usd !== undefined) return { tokens, usd };
-  return { tokens, usd: 0, unknown: `no price is known for "${model}". Add one to \`prices\` in agentEvals()` };
+  const estimated = totalTokens(charged) - counts.tokens;
+  const isFree = limits.maxCostUsd === undefined || totalTokens(charged) === 0;
+  const usd = isFree ? 0 : costOfCall(model, charged, limits.prices);
+  if (usd !== undefined) return { ...counts, estimated, usd };
+  return { ...counts, unknown: `no price is known for "${model}". Add one to \`prices\` in agentEvals()` };
 }
 
 function checkBudget(
-  { tokens, usd, unknown }: Ledger,
+  { tokens, estimated, usd, unknown }: Ledger,
   { maxTokens = Infinity, maxCostUsd = Infinity }: SpendingLimits,
 ): void {
   if (unknown) throw configError(`The run was stopped, because its budget cannot be kept: ${unknown}.`);
-  if (tokens >= maxTokens) throw usedUp(`${integer(tokens)} tokens`, `maxTokens is ${integer(maxTokens)}`);
-  if (usd >= maxCostUsd) throw usedUp(`$${usd.toFixed(4)}`, `maxCostUsd is ${maxCostUsd}`);
+  const about = estimated > 0 ? "about " : "";
+  if (tokens + estimated >= maxTokens)
+    throw usedUp(`${about}${integer(tokens + estimated)} tokens`, `maxTokens is ${integer(maxTokens)}`);
+  if (usd >= maxCostUsd) throw usedUp(`${about}$${usd.toFixed(4)}`, `maxCostUsd is ${maxCostUsd}`);
 }
 
 function usedUp(amount: string, limit: string): RetreadError {
   return new RetreadError(
     "inconclusive",
-    `The run's budget is used up: it has spent ${amount}, and ${limit}.\nTo go on without paying for the finished cases, repeat the command with --resume (for vitest: RETREAD_RESUME=1).`,
+    `The run's budget is used up: it has spent ${amount}, and ${limit}.\nTo go on without paying for finished work again, repeat the command with --resume (for vitest: RETREAD_RESUME=1).`,
   );
 }

@@ -37,6 +37,7 @@ export function summarize(cases: readonly CaseResult[], context: SummaryContext)
     regressions: states.regression ?? 0,
     improvements: states.improvement ?? 0,
     tokensSpent: sum(trials.map(({ tokensSpent }) => tokensSpent)),
+    uncountedCalls: sum(trials.map(({ uncountedCalls = 0 }) => uncountedCalls)) || undefined,
     tokensSaved: sum(trials.map(({ tokensSaved }) => tokensSaved)),
     ...passAtEachK(
       rated.map((result) => ({

@@ -74,7 +74,10 @@ export interface Summary {
   flaky: number;
   regressions: number;
   improvements: number;
+  /** The tokens that providers reported, also for calls outside the cases' runs. */
   tokensSpent: number;
+  /** The billed calls whose token counts did not come, or not in full. With any, `tokensSpent` is a lower bound. */
+  uncountedCalls?: number;
   tokensSaved: number;
   /** Index 0 is k = 1. */
   passAtK: number[];

@@ -1,7 +1,7 @@
 import { canonicalJson } from "../shared/json.ts";
 import { costOfCall } from "./prices.ts";
 import { assignmentsOf, conversationOf } from "./team.ts";
-import type { Metrics, Step, StepMetrics, ToolCall, Trajectory } from "./types.ts";
+import type { Bill, Metrics, Step, StepMetrics, ToolCall, Trajectory } from "./types.ts";
 import { totalTokens } from "./usage.ts";
 
 export function metricsOf(trajectory: Trajectory): Metrics {
@@ -22,8 +22,14 @@ export function metricsOf(trajectory: Trajectory): Metrics {
   for (const step of trajectory.steps) stepsByAgent.get(step.agent)?.push(step);
   const agents = teamOf(trajectory).map((agent) => ({ ...agent, ...measure(stepsByAgent.get(agent.name)!) }));
   const all = measure(trajectory.steps);
+  const withOthers = (own: number | undefined, amountOf: (bill: Bill) => number | undefined): number | undefined => {
+    const others = sum(trajectory.otherBills ?? [], (bill) => (bill.isUnknown ? undefined : amountOf(bill)));
+    return own === undefined || others === undefined ? undefined : own + others;
+  };
   return {
     ...all,
+    tokens: withOthers(all.tokens, ({ usage }) => totalTokens(usage!)),
+    costUsd: withOthers(all.costUsd, ({ model, usage }) => costOfCall(model, usage!, trajectory.prices)),
     toolErrors: all.toolErrors === undefined ? undefined : all.toolErrors + (trajectory.innerToolErrors?.length ?? 0),
     harnessMs: trajectory.harnessMs,
     fanOut: agents.reduce((most, { fanOut }) => Math.max(most, fanOut), 0),
@@ -52,10 +58,10 @@ export function isUnsettled(call: ToolCall): boolean {
   return call.status === "answered" && !call.unknown;
 }
 
-function sum(steps: Step[], amountOf: (step: Step) => number | undefined): number | undefined {
+function sum<T>(items: T[], amountOf: (item: T) => number | undefined): number | undefined {
   let total = 0;
-  for (const step of steps) {
-    const amount = amountOf(step);
+  for (const item of items) {
+    const amount = amountOf(item);
     if (amount === undefined) return undefined;
     total += amount;
   }

@@ -87,6 +87,14 @@ export interface Price {
   cacheWrite?: number;
 }
 
+/** What a provider charges for one call. */
+export interface Bill {
+  model: string;
+  usage?: Usage;
+  /** The provider reported no token counts, or the call was cut off before it had reported them all. */
+  isUnknown?: true;
+}
+
 /** What was observed of a run. An optional member that is missing could not be observed. */
 export interface TrajectoryParts {
   /** What the harness returned. Without it, the main agent's last text. */
@@ -103,6 +111,8 @@ export interface TrajectoryParts {
   requests?: HttpCall[];
   /** A recording answered for a tool, so `requests` lacks any that the tool would have made. */
   toolsReplayed?: true;
+  /** The billed calls that are no steps: embeddings, images, audio, compaction, and the calls inside replayed tools. */
+  otherBills?: Bill[];
   /** A script answered, so its steps took no model time. */
   scripted?: boolean;
   /** Time that the run spent outside live model calls. */

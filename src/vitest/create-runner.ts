@@ -11,7 +11,7 @@ import { enterFile, leaveFile } from "./isolation.ts";
 import { caseRegistrar } from "./register-case.ts";
 import { executorOf, refusalError, runTest } from "./run-test.ts";
 import { declareFilteredTags, providedValues, transformedCode } from "./vitest-internals.ts";
-import { onceIn, type VitestApi, type Worker } from "./worker.ts";
+import { onceIn, outsideSettings, type VitestApi, type Worker } from "./worker.ts";
 
 /**
  * The hooks of the runner's contract that `TestRunner` leaves to a subclass. `override` checks the others. Only types may
@@ -45,7 +45,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
         project: config.name ?? "",
         once: onceIn(plan.id),
       };
-      this.#strayRefusals = installInterceptors(plan.settings, secrets);
+      this.#strayRefusals = installInterceptors(outsideSettings(plan), secrets);
       // Cases carry any tags they like.
       declareFilteredTags(config);
     }

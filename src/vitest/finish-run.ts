@@ -20,6 +20,8 @@ import { reportersOf, testFileOf, updateMode } from "./vitest-internals.ts";
 export interface EndedRun {
   project: TestProject;
   plan: RunPlan;
+  /** By every call of a paid run, also those that no trial reports: in hooks, or in a worker that died. */
+  spent?: { tokens: number; uncounted: number };
   /** Of every project. */
   modules: readonly TestModule[];
   unhandledErrors: readonly SerializedError[];
@@ -96,6 +98,10 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
     warnings: [...run.warnings, ...settled.warnings, ...comparabilityWarnings(cases)],
     mayBeEmpty: mayBeEmpty(run, own) || run.modules.some(hasRun),
   });
+  if (run.spent) {
+    summary.tokensSpent = Math.max(summary.tokensSpent, run.spent.tokens);
+    summary.uncountedCalls = Math.max(summary.uncountedCalls ?? 0, run.spent.uncounted) || undefined;
+  }
   if (run.wasInterrupted) summary.warnings.push("The run was stopped early, so some cases did not run.");
   if (run.wasInterrupted) summary.exitCode = gravest([summary.exitCode, 1]);
   return { summary: { ...summary, project: project.name }, cases };
@@ -167,7 +173,7 @@ function ownUnhandledErrors({ unhandledErrors, modules, project }: EndedRun, own
 }
 
 function costOfCase({ trials }: CaseResult, prices: RunPlan["settings"]["prices"]): number | undefined {
-  const costs = trials.map(({ usage }) => usage && costOf(usage, prices));
+  const costs = trials.map(({ usage, uncountedCalls }) => (uncountedCalls ? undefined : usage && costOf(usage, prices)));
   const isKnown = costs.length > 0 && costs.every((cost) => cost !== undefined);
   return isKnown ? costs.reduce((sum, cost) => sum + cost) : undefined;
 }

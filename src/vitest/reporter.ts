@@ -1,4 +1,3 @@
-import { rmSync } from "node:fs";
 import type { Reporter, SerializedError, TestCase, TestModule, TestProject, TestSpecification } from "vitest/node";
 import { relativePath } from "../cases/case-result.ts";
 import type { RunPlan } from "../cases/types.ts";
@@ -9,7 +8,7 @@ import { messageOf } from "../shared/errors.ts";
 import { finishRun } from "./finish-run.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
-import { planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
+import { closeLedger, planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
 import { joinShards } from "./shards.ts";
 import { blobFiles, updateMode } from "./vitest-internals.ts";
 import { CaseWatcher } from "./watch.ts";
@@ -98,12 +97,13 @@ export class RetreadReporter implements Reporter {
   ): Promise<void> {
     const plan = this.#plan;
     this.#watcher?.endRun();
-    if (plan.paid) rmSync(plan.paid.ledger, { force: true });
+    const spent = closeLedger(plan);
     const isAlone = this.#project.vitest.projects.length === 1;
     if (!isAlone && !modules.some(({ project }) => project === this.#project)) return;
     await finishRun({
       project: this.#project,
       plan,
+      spent,
       modules,
       unhandledErrors: errors,
       wasInterrupted: reason === "interrupted",

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import type { RunPlan } from "../cases/types.ts";
 import { isPaid, readModes, unpaid } from "../shared/modes.ts";
 import { settingsOf } from "../executor/settings.ts";
+import { Ledger } from "../results/ledger.ts";
 import { configError } from "../shared/errors.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import type { RunRequest } from "./types.ts";
@@ -39,6 +41,15 @@ export async function withPaidState(plan: RunPlan): Promise<RunPlan> {
   const { startJournal } = await import("../results/journal.ts");
   const journal = startJournal(settings.outputDir, { resume, shard: shardName(selection.shard) });
   return { ...plan, paid: { journal, ledger: join(settings.outputDir, "spending", plan.id) } };
+}
+
+/** Reads what a paid run has spent, and removes its ledger. */
+export function closeLedger({ paid }: RunPlan): Ledger | undefined {
+  if (!paid || !existsSync(paid.ledger)) return undefined;
+  const ledger = new Ledger(paid.ledger);
+  ledger.refresh();
+  rmSync(paid.ledger);
+  return ledger;
 }
 
 export function shardName(shard: RunPlan["selection"]["shard"]): string | undefined {

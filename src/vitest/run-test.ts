@@ -11,7 +11,7 @@ import { configError, type RetreadError } from "../shared/errors.ts";
 import { isUnrecorded } from "../shared/modes.ts";
 import { reportTest } from "./report-test.ts";
 import { hostOf } from "./test-host.ts";
-import type { Worker } from "./worker.ts";
+import { outsideSettings, type Worker } from "./worker.ts";
 
 const NEVER_REPLAYED = "A live case runs only with RETREAD_MODE=live.";
 
@@ -28,7 +28,7 @@ const running = new WeakMap<object, RunningTest>();
 
 /** One attempt at a test: its body, then the results of the cases that it ran. Throws what Vitest should show. */
 export async function runTest(test: RunnerTestCase, worker: Worker): Promise<void> {
-  const outside = guardOutside(worker.plan.settings, worker.secrets);
+  const outside = guardOutside(outsideSettings(worker.plan), worker.secrets);
   const host = await hostOf(test, worker, outside.network);
   const outcomes: Promise<CaseOutcome>[] = [];
   const thrown: unknown[] = [];

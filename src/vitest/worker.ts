@@ -1,5 +1,6 @@
 import type * as Vitest from "vitest";
 import type { RunPlan, TestHost } from "../cases/types.ts";
+import type { OutsideSettings } from "../network/outside.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 
 export type VitestApi = typeof Vitest;
@@ -15,6 +16,11 @@ export interface Worker extends Pick<TestHost, "update" | "once" | "provided"> {
   project: string;
   /** What is kept out of the console and of the errors that Vitest prints. It has no part in any result. */
   secrets: Secrets;
+}
+
+/** What holds for the traffic that belongs to no harness's run. */
+export function outsideSettings({ settings, paid }: RunPlan): OutsideSettings {
+  return { ...settings, limits: paid && { ...settings, ledger: paid.ledger } };
 }
 
 let cache = { run: "", values: new Map<string, unknown>() };

@@ -13,16 +13,18 @@ function journal(mode) {
     enter: (resume, key = "harness-1") =>
       journalEntry(spec, { run: startJournal(settings.outputDir, { resume }), resume, key }),
     startOnly: () => startJournal(settings.outputDir, {}),
-    saveCassette: () => writeAtomic(cassettePath(settings.cassettesDir, spec), "{}"),
+    saveCassette: (text) => writeAtomic(cassettePath(settings.cassettesDir, spec), text),
   };
 }
 
 test("a recording counts as finished once its cassette is saved, and an older cassette does not", () => {
   const { enter, saveCassette } = journal("record");
-  saveCassette();
+  saveCassette("old");
   enter(false);
+  // A copy, as on another machine.
+  saveCassette("old");
   expect(enter(true).mode).toBe("record");
-  saveCassette();
+  saveCassette("new");
   expect([enter(true).mode, enter(true).mode]).toEqual(["heal", "heal"]);
   expect(enter(true, "harness-2").mode).toBe("record");
 });

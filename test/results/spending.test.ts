@@ -32,7 +32,7 @@ test("maxConcurrency holds across processes", async () => {
     response.end();
   });
   const limits = limitsOf({ maxConcurrency: 2 });
-  const code = `await Promise.all([1, 2, 3, 4].map(async () => { const call = await begin(); await fetch("${server.url}"); call.end("m"); }));`;
+  const code = `await Promise.all([1, 2, 3, 4].map(async () => { const call = await begin(); await fetch("${server.url}"); call.end(); }));`;
   await Promise.all([1, 2, 3].map(() => worker(limits, code)));
   expect([server.requests.length, most]).toEqual([12, 2]);
 });
@@ -52,7 +52,7 @@ test("a call that is aborted while it waits gives up its place", async () => {
   const spending = createSpending(limitsOf({ maxConcurrency: 1 }));
   const first = await spending.begin(signal);
   await expect(spending.begin(AbortSignal.timeout(30))).rejects.toThrow("timeout");
-  first.end("m", usage(1));
+  first.end({ model: "m", usage: usage(1) });
   await expect(spending.begin(signal)).resolves.toHaveProperty("end");
 });
 
@@ -61,10 +61,10 @@ test.each([
   [{ maxCostUsd: 1, prices: { m: { input: 1000, output: 0 } } }, "it has spent $1.2000, and maxCostUsd is 1"],
 ])("workers share the budget %j, also after a torn line", async (budget, message) => {
   const limits = limitsOf(budget);
-  (await createSpending(limits).begin(signal)).end("m", usage(600));
+  (await createSpending(limits).begin(signal)).end({ model: "m", usage: usage(600) });
   const second = await createSpending(limits).begin(signal);
   appendFileSync(limits.ledger, '{"ticket":"cut sh');
-  second.end("m", usage(600));
+  second.end({ model: "m", usage: usage(600) });
   await expect(createSpending(limits).begin(signal)).rejects.toMatchObject({
     failureClass: "inconclusive",
     message: expect.stringContaining(message),
@@ -76,7 +76,7 @@ test.each([
   [{ maxCostUsd: 1 }, usage(5), 'no price is known for "house-model"'],
 ])("a budget of %j that cannot be counted stops the run", async (budget, used, message) => {
   const spending = createSpending(limitsOf(budget));
-  (await spending.begin(signal)).end("house-model", used);
+  (await spending.begin(signal)).end({ model: "house-model", usage: used });
   await expect(spending.begin(signal)).rejects.toMatchObject({
     failureClass: "bad-configuration",
     message: expect.stringContaining(message),

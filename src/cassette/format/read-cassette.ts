@@ -131,6 +131,7 @@ function exchangeOf(
     after,
     gates,
     unfinished,
+    spare: call.spare,
   };
 }
 

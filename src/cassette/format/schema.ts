@@ -18,6 +18,7 @@ export const storedExchange = z.object({
     agent: z.optional(z.string()),
     judge: flag,
     unfinished: flag,
+    spare: flag,
     overlaps: z.optional(z.int()),
     clock: z.optional(z.array(storedReadings)),
     after: z.optional(z.int()),

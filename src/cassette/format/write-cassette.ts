@@ -40,6 +40,7 @@ export function cassetteText({
           agent,
           judge,
           unfinished,
+          spare: exchange.spare,
           overlaps,
           after,
           gates,

@@ -42,6 +42,7 @@ export class Player {
     }
     if (!learn) return undefined;
     const [closest] = [...candidates]
+      .filter(({ spare }) => !spare)
       .map((exchange) => ({ exchange, comparison: new Comparison(call.rules.declared, "all") }))
       .filter(({ exchange, comparison }) => this.#matches(exchange, call, comparison))
       .sort((a, b) => a.comparison.learned - b.comparison.learned);

@@ -1,5 +1,6 @@
 import { isBlank } from "../../protocols/content.ts";
 import type { Agent, Step, TrajectoryParts } from "../../trajectory/types.ts";
+import { billOf } from "../bill.ts";
 import type { Call } from "../types.ts";
 import { Conversations } from "./conversations.ts";
 import type { Conversation } from "./step.ts";
@@ -20,6 +21,8 @@ export function readCalls(calls: readonly Call[]): ReadCalls {
     if (call.protocol) conversations.add(call);
     else if (call.kind === "model") unreadable.add(call.channel.label(call.request));
     else call.channel.trace(call, parts);
+    const bill = call.protocol ? undefined : billOf(call);
+    if (bill) (parts.otherBills ??= []).push(bill);
     // A whole reply from which nothing could be read is not in the form that its path promised.
     if (stepOf.has(call) && isBlank(call.decoded!) && !call.decoded!.usage)
       unreadable.add(call.channel.label(call.request));

@@ -2,8 +2,9 @@ import * as z from "zod/mini";
 import type { Channel } from "../../cassette/channel.ts";
 import { applyEdits } from "../../shared/edits.ts";
 import { configError, messageOf } from "../../shared/errors.ts";
-import { type Json, mapStrings } from "../../shared/json.ts";
+import { type Json, type JsonObject, mapStrings } from "../../shared/json.ts";
 import { object } from "../../shared/schemas.ts";
+import type { Bill } from "../../trajectory/types.ts";
 import { withCaller } from "../case-network.ts";
 import type { Recorder } from "../recorder/recorder.ts";
 import type { Caller } from "../recorder/types.ts";
@@ -11,6 +12,8 @@ import type { Caller } from "../recorder/types.ts";
 const replySchema = object({
   value: z.optional(z.custom<Json>()),
   error: z.optional(z.object({ name: z.string(), message: z.string() })),
+  /** What the calls inside the tool cost. */
+  bills: z.optional(z.array(z.custom<Bill>())),
   /** The run ended before the tool did. */
   unfinished: z.optional(z.literal(true)),
 });
@@ -25,12 +28,15 @@ export const toolChannel: Channel<{ name: string; body?: Json }, ToolReply> = {
   describe: ({ request }) => `the call of the tool ${request.name}`,
   comparedFields: ({ request }) => ({ name: request.name }),
   isRead: () => false,
-  store: ({ reply = { unfinished: true } }, hide) => mapStrings(reply, (text) => applyEdits(text, hide(text))),
+  hasFailed: ({ error }) => error !== undefined,
+  store: ({ reply = { unfinished: true } }, hide) => mapStrings(reply as JsonObject, (text) => applyEdits(text, hide(text))),
   load({ reply: stored }, { expand, rename } = {}) {
     const expanded = mapStrings(stored as ToolReply, expand ?? String);
-    return { reply: rename ? mapStrings(expanded, (text) => applyEdits(text, rename(text))) : expanded };
+    const reply = rename ? mapStrings(expanded, (text) => applyEdits(text, rename(text))) : expanded;
+    return { reply, isIncomplete: reply.unfinished };
   },
-  trace({ exchange }, parts) {
+  trace({ exchange, reply }, parts) {
+    if (reply?.bills) (parts.otherBills ??= []).push(...reply.bills);
     if (exchange) parts.toolsReplayed = true;
   },
 };
@@ -61,10 +67,11 @@ export async function callTool(
         return reply.unfinished ? new Promise(() => undefined) : Promise.resolve(reply);
       },
       async perform({ end, onRead }) {
-        const reply = asJson<ToolReply>(
-          await outcomeOf(() => withCaller(recorder, { ...caller, inTool: true }, run)),
-          "result",
-        );
+        const inTool = { bills: caller.inTool?.bills ?? [] };
+        const outcome = await outcomeOf(() => withCaller(recorder, { ...caller, inTool }, run));
+        // A tool inside another leaves its bills to the outer one.
+        const bills = caller.inTool || inTool.bills.length === 0 ? undefined : inTool.bills;
+        const reply = asJson<ToolReply>({ ...outcome, bills }, "result");
         end({ reply });
         onRead();
         return reply;

@@ -6,6 +6,8 @@ import type { Caller, Outgoing } from "./types.ts";
 
 /** The calls of one execution, in the order in which they began. Nothing else writes to a `Call`. */
 export class CallLog {
+  /** The billed calls that went out from inside replayed tools, which are no part of the run. */
+  readonly inTools: Call[] = [];
   readonly #calls: Call[] = [];
   readonly #clock: CaseClock;
   #time = 0;
@@ -39,8 +41,8 @@ export class CallLog {
   }
 
   /** Notes that a call is one for the cassette, so that the clock's readings from here on are filed under it. */
-  start(call: Call, outcome: CallOutcome): void {
-    const start = this.#clock.mark(outcome.exchange?.readings?.start, false);
+  start(call: Call, outcome: CallOutcome, recorded: Call["readings"] = outcome.exchange?.readings): void {
+    const start = this.#clock.mark(recorded?.start, false);
     this.settle(call, { ...outcome, readings: { start } });
   }
 

@@ -1,10 +1,12 @@
 import { performance } from "node:perf_hooks";
+import { billReader, isMetered } from "../../cassette/bill.ts";
 import { NESTING, nestsTooDeep } from "../../cassette/limits.ts";
 import type { Call } from "../../cassette/types.ts";
-import { configError, type RetreadError } from "../../shared/errors.ts";
-import { sumUsage } from "../../trajectory/usage.ts";
+import { configError, RetreadError } from "../../shared/errors.ts";
+import type { Bill } from "../../trajectory/types.ts";
 import type { CallLog } from "./call-log.ts";
-import type { Capture, Outgoing, Spending } from "./types.ts";
+import { chargeOf } from "./charge.ts";
+import type { Capture, Keeper, Outgoing, Spending } from "./types.ts";
 
 interface UnderWay {
   controller: AbortController;
@@ -14,6 +16,12 @@ interface UnderWay {
 
 /** The calls of one execution that really go out, or that a handler answers. */
 export class LiveCalls {
+  /** Of every call that reached a provider, also those that the log leaves out. */
+  readonly bills: Bill[] = [];
+  keeper: Keeper | undefined;
+  readonly #billOf = billReader();
+  /** For each billed call that has gone out, its end. */
+  readonly #paying = new Set<Promise<void>>();
   readonly #began = performance.now();
   readonly #underWay = new Map<Call, UnderWay>();
   readonly #log: CallLog;
@@ -31,16 +39,21 @@ export class LiveCalls {
     return this.#model.totalMs;
   }
 
-  /** How long at least one call has waited for its turn under `maxConcurrency`. */
+  /** How long at least one call has waited for its turn under `maxConcurrency`, or for the keeper. */
   get queuedMs(): number {
+    return this.#waitedMs + (this.keeper?.busyMs ?? 0);
+  }
+
+  get #waitedMs(): number {
     const { calls, since, totalMs } = this.#queued;
     return totalMs + (calls > 0 ? performance.now() - since : 0);
   }
 
+  /** `onEnd` hears of the call's end, with its bill if it has one. */
   async send<Result extends object>(
     call: Call,
     outgoing: Outgoing<unknown, Result>,
-    spending: Spending | undefined,
+    { spending, onEnd }: { spending: Spending | undefined; onEnd?: (bill: Bill | undefined) => void },
   ): Promise<Result> {
     const { head, request, channel } = call;
     if (nestsTooDeep(head ? [head.items.at(-1), head.tools] : request.body)) {
@@ -49,16 +62,35 @@ export class LiveCalls {
     const obstacle = outgoing.remote?.obstacle?.();
     if (obstacle) throw obstacle;
     const underWay = this.#track(call, outgoing);
-    this.#log.start(call, {});
-    const permit = call.kind === "model" ? await this.#queue(spending?.begin(underWay.signal)) : undefined;
+    const isPaid = isMetered(call);
+    const turn = isPaid ? spending?.begin(underWay.signal) : undefined;
+    const permit = turn && (await this.#queue(turn).catch((error: unknown) => this.#refuse(error)));
+    const cannotKeep = this.keeper?.obstacle();
+    if (cannotKeep) {
+      permit?.end();
+      await this.#refuse(cannotKeep);
+    }
+    let notePaid = (): void => undefined;
+    const paid = new Promise<void>((resolve) => (notePaid = resolve));
+    if (isPaid) this.#paying.add(paid);
     return outgoing.perform(
       this.#capture(call, "live", underWay, () => {
-        const { reply, decoded, isIncomplete } = call;
-        const isWhole =
-          reply && channel.provider?.isAccepted(reply) && !isIncomplete && !decoded?.pending && !decoded?.error;
-        permit?.end(decoded?.model || head?.model || "", decoded?.usage ?? (isWhole ? undefined : sumUsage([])));
+        const bill = this.#billOf(call);
+        // A background reply is billed by the poll that brings it.
+        if (bill && !call.decoded?.pending) this.bills.push(bill);
+        permit?.end(chargeOf(call, bill));
+        onEnd?.(bill);
+        this.keeper?.note(call);
+        this.#paying.delete(paid);
+        notePaid();
       }),
     );
+  }
+
+  /** Throws `error`. A refusal ends the run, so it first waits for the calls that are already being paid for. */
+  async #refuse(error: unknown): Promise<never> {
+    if (error instanceof RetreadError) await Promise.all(this.#paying);
+    throw error;
   }
 
   /** Reads a handler's reply as it passes, so that the trajectory has it. */
@@ -84,9 +116,9 @@ export class LiveCalls {
     }
   }
 
-  async #queue<T>(turn: Promise<T> | undefined): Promise<T | undefined> {
+  async #queue<T>(turn: Promise<T>): Promise<T> {
     const count = (change: number): void => {
-      this.#queued = { calls: this.#queued.calls + change, since: performance.now(), totalMs: this.queuedMs };
+      this.#queued = { calls: this.#queued.calls + change, since: performance.now(), totalMs: this.#waitedMs };
     };
     count(1);
     try {

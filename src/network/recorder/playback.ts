@@ -38,9 +38,12 @@ export class Playback {
     return this.#player.unserved;
   }
 
-  /** Whether a call has gone past the cassette, as in `heal`. */
-  get hasLeft(): boolean {
-    return this.#hasLeft;
+  /**
+   * Once a healed run has left its cassette, the recorded world is no longer the one that it acts on. The same code that
+   * goes on with its own recording never leaves it.
+   */
+  get isWorldAsRecorded(): boolean {
+    return !this.#hasLeft || this.#routing.onMismatch === "learn";
   }
 
   /** Whether `heal` has served an effect out of its recorded place, so that the cassette is out of date. */

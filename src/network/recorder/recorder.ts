@@ -163,7 +163,7 @@ export class Recorder {
 
   #isRequired(exchange: Exchange): boolean {
     const { rules } = (exchange.judge && this.#judges.get(exchange.agent)) || this.#caller;
-    return !exchange.unfinished && !rules.isOptional(exchange);
+    return !exchange.unfinished && !exchange.spare && !rules.isOptional(exchange);
   }
 
   #explainMiss(call: Call): RetreadError {

@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import { billOf, isMetered } from "../../cassette/bill.ts";
 import { type Call, isBilled } from "../../cassette/types.ts";
 import { configError } from "../../shared/errors.ts";
+import type { Bill } from "../../trajectory/types.ts";
 import { askScript } from "./ask-script.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Caller, Outgoing } from "./types.ts";
@@ -36,7 +38,8 @@ const handlers: Responder = ({ call, outgoing }, { handlers: own, live }) =>
     ? undefined
     : outgoing.remote?.askHandlers?.(own).then((answer) => answer && live.observe(call, outgoing, answer));
 
-const allowed: Responder = ({ call, caller, outgoing: { remote } }, { routing, log, volatile }) => {
+const allowed: Responder = ({ call, caller, outgoing }, { routing, log, volatile, live, playback }) => {
+  const { remote } = outgoing;
   if (!remote || !(caller.inTool || (!isBilled(call) && routing.allowed.test(remote.address)))) return undefined;
   if (isBilled(call) && !routing.billed.live) {
     throw configError(
@@ -45,6 +48,20 @@ const allowed: Responder = ({ call, caller, outgoing: { remote } }, { routing, l
   }
   if (caller.inTool) log.discard(call);
   else volatile.clock.noteOtherClock();
+  const paidFor = routing.isResumed && isBilled(call) ? playback.match(call) : undefined;
+  if (paidFor && !paidFor.unfinished) {
+    const result = playback.serve(call, paidFor, outgoing);
+    caller.inTool?.bills.push(...[billOf(call) ?? []].flat());
+    return result;
+  }
+  if (isMetered(call)) {
+    const onEnd = (bill: Bill | undefined): void => {
+      if (bill) caller.inTool?.bills.push(bill);
+      if (isBilled(call)) log.inTools.push(call);
+      else log.settle(call, { source: "allowed" });
+    };
+    return live.send(call, outgoing, { spending: routing.spending, onEnd });
+  }
   log.settle(call, { source: "allowed" });
   return remote.passThrough().then(({ result, reply }) => {
     log.settle(call, { reply });
@@ -57,12 +74,15 @@ const cassette: Responder = ({ call, outgoing }, recorder) => {
   const access = isBilled(call) ? routing.billed : routing.other;
   const script = recorder.scriptFor(call);
   const mayGoOn = access.live || script !== undefined;
-  // Once a healed run has left its cassette, the recorded world is no longer the one that it acts on.
-  if (!access.replay || (!isBilled(call) && mayGoOn && playback.hasLeft)) return undefined;
+  if (!access.replay || (!isBilled(call) && mayGoOn && !playback.isWorldAsRecorded)) return undefined;
   const mayAblate = !mayGoOn && routing.onMismatch === "ablate" && isBilled(call) && !call.judge;
   const exchange = playback.match(call) ?? (mayAblate ? playback.nearest(call) : undefined);
   if (!exchange) {
     if (access.live) playback.leave();
+    return undefined;
+  }
+  if (exchange.unfinished && routing.isResumed && access.live) {
+    recorder.log.start(call, {}, exchange.readings);
     return undefined;
   }
   // A script that heals its own cassette has to keep its place.
@@ -84,8 +104,11 @@ const script: Responder = ({ call, outgoing }, recorder) => {
   return outgoing.deliver(reply, { onEnd: () => log.noteRead(call) });
 };
 
-const live: Responder = ({ call, outgoing }, { routing, live: calls }) =>
-  (isBilled(call) ? routing.billed : routing.other).live ? calls.send(call, outgoing, routing.spending) : undefined;
+const live: Responder = ({ call, outgoing }, { routing, log, live: calls }) => {
+  if (!(isBilled(call) ? routing.billed : routing.other).live) return undefined;
+  if (!call.readings) log.start(call, {});
+  return calls.send(call, outgoing, { spending: routing.spending });
+};
 
 /** Every call goes down this list, and the first answer is the one that its caller gets. */
 export const RESPONDERS = [ignored, stopped, handlers, allowed, cassette, script, live];

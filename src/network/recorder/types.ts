@@ -4,7 +4,7 @@ import type { Call, CallOutcome, Cassette } from "../../cassette/types.ts";
 import type { ReplyToWrite, StandIn } from "../../protocols/types.ts";
 import type { RetreadError } from "../../shared/errors.ts";
 import type { Access } from "../../shared/modes.ts";
-import type { Usage } from "../../trajectory/types.ts";
+import type { Bill, Usage } from "../../trajectory/types.ts";
 
 /** Where the calls of one execution go. */
 export interface Routing {
@@ -14,6 +14,8 @@ export interface Routing {
   readonly other: Access;
   /** `learn`: ids and times may differ, as in the check replay. `ablate`: the nearest exchange is served. */
   readonly onMismatch?: "learn" | "ablate";
+  /** The cassette is a recording that was stopped, whose unfinished calls are made again. */
+  readonly isResumed?: true;
   readonly script?: ScriptSource;
   /** Whether connections that cannot be recorded may be opened to any host. */
   readonly connectsAnywhere: boolean;
@@ -34,18 +36,37 @@ export interface ScriptSource {
   answersJudges: boolean;
 }
 
-/** Bounds what live model calls may spend. */
+/** A bill as the budget takes it. */
+export interface Charge extends Bill {
+  /** Stands in for the token counts of a call that was cut off. */
+  estimate?: Usage;
+  replyId?: string;
+  /** A background reply, whose counts come with a later call. */
+  isPending?: true;
+}
+
+/** Counts and bounds what live calls spend. */
 export interface Spending {
-  /** Resolves when a live model call may start. Rejects with a `RetreadError` once the budget is used up. */
-  begin(signal: AbortSignal): Promise<{ end(model: string, usage: Usage | undefined): void }>;
+  /** Resolves when a billed call may start. Rejects with a `RetreadError` once the budget is used up. */
+  begin(signal: AbortSignal): Promise<{ end(charge?: Charge): void }>;
+}
+
+/** Looks after a recording while it is made. */
+export interface Keeper {
+  /** The time that it has taken. */
+  readonly busyMs: number;
+  /** Why no further call may go out. */
+  obstacle(): RetreadError | undefined;
+  /** Hears of each call that went out and has ended. */
+  note(call: Call): void;
 }
 
 /** Who is making a call, and under which rules. */
 export interface Caller {
   readonly agent?: string;
   readonly judge?: true;
-  /** Inside a replayed tool, whose result is recorded and whose own traffic is not. */
-  readonly inTool?: true;
+  /** Inside a replayed tool, whose result is recorded and whose own traffic is not. Its bills collect here. */
+  readonly inTool?: { bills: Bill[] };
   readonly rules: CallRules;
   /** Matches the addresses that are answered locally and not stored. */
   readonly ignored: RegExp;

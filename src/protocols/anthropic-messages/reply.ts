@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
 import type { Usage } from "../../trajectory/types.ts";
+import { sumUsage } from "../../trajectory/usage.ts";
 import { deltaAt, parseArguments, resultOf, textOf } from "../content.ts";
 import { asCount, asObject, asObjects, asText } from "../fields.ts";
 import { readError } from "../read-error.ts";
@@ -76,7 +77,13 @@ export function readToolCalls(blocks: JsonObject[]): ModelToolCall[] {
   return calls;
 }
 
+/** The top-level counts leave out a compaction and an advisor's turns, which only `iterations` lists. */
 function readUsage(usage: JsonObject): Usage {
+  const apart = asObjects(usage.iterations).filter(({ type }) => type === "compaction" || type === "advisor_message");
+  return sumUsage([usage, ...apart].map(readCounts));
+}
+
+function readCounts(usage: JsonObject): Usage {
   const cacheReadTokens = asCount(usage.cache_read_input_tokens);
   const cacheWriteTokens = asCount(usage.cache_creation_input_tokens);
   return {

@@ -85,9 +85,11 @@ function addContent(reply: ModelReply, message: JsonObject): void {
 
 function readUsage(usage: JsonObject): Usage {
   const input = asObject(usage.prompt_tokens_details);
+  const inputTokens = asCount(usage.prompt_tokens);
   return {
-    inputTokens: asCount(usage.prompt_tokens),
-    outputTokens: asCount(usage.completion_tokens),
+    inputTokens,
+    // xAI counts reasoning beside `completion_tokens`, which only the total shows.
+    outputTokens: Math.max(asCount(usage.completion_tokens), asCount(usage.total_tokens) - inputTokens),
     cacheReadTokens: asCount(input.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.num_cached_tokens),
     cacheWriteTokens: asCount(input.cache_write_tokens),
     reasoningTokens: asCount(asObject(usage.completion_tokens_details).reasoning_tokens),

@@ -7,6 +7,7 @@ import type { HttpReply } from "./types.ts";
 import { configError, messageOf, RetreadError } from "../../../shared/errors.ts";
 import { cutsOf } from "./cuts.ts";
 import { connectionError } from "./to-response.ts";
+import { UsageWait } from "./usage-wait.ts";
 
 /** Hands a real reply to the client as it arrives, and reports what arrived. */
 export async function capture(
@@ -20,6 +21,7 @@ export async function capture(
   let outcome: { error?: unknown } | undefined;
   let failed: HttpReply | undefined;
   let wake = (): void => undefined;
+  const held = read.head?.stream ? new UsageWait(() => wake()) : undefined;
 
   const finish = (error?: unknown): void => {
     if (outcome) return;
@@ -34,6 +36,7 @@ export async function capture(
     );
     failed = end === "cut" ? captured.reply : undefined;
     report(captured);
+    held?.release();
     wake();
   };
   const onAbort = (): void => finish(signal.reason);
@@ -64,6 +67,7 @@ export async function capture(
         throw fault;
       }
       chunks.push(chunk);
+      held?.add(chunk);
       arrivals.push(tick());
       wake();
     }
@@ -72,7 +76,7 @@ export async function capture(
 
   let next = 0;
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-    while (next === chunks.length && !outcome) await new Promise<void>((resolve) => (wake = resolve));
+    while (next >= Math.min(chunks.length, held?.from ?? Infinity) && !outcome) await new Promise<void>((resolve) => (wake = resolve));
     if (signal.aborted && (next < chunks.length || outcome?.error !== undefined)) controller.error(signal.reason);
     else if (next < chunks.length) return controller.enqueue(chunks[next++]!.slice());
     else if (outcome?.error === undefined) controller.close();

@@ -4,6 +4,7 @@ import { noteBodyCredentials } from "../../../secrets/credentials.ts";
 import { isObject, tryParseJson } from "../../../shared/json.ts";
 import { shorten } from "../../../shared/text.ts";
 import { loadForRun } from "./load-for-run.ts";
+import { isFree, isMetered, usageOf } from "./metering.ts";
 import { providerFailureOf } from "./provider-failure.ts";
 import { keptHeaders } from "./reply-headers.ts";
 import { pathOf, searchOf } from "./request-url.ts";
@@ -37,6 +38,7 @@ export const httpChannel: Channel<HttpRequest, HttpReply> = {
     "body encoding": encoding,
   }),
   isRead: ({ method }) => method === "GET" || method === "HEAD" || method === "OPTIONS",
+  hasFailed: ({ status, end }) => status === 0 || status >= 400 || end === "cut",
   noteSecrets({ kind, reply }, secrets) {
     if (kind === "other" && reply?.frames.length === 1) noteBodyCredentials(secrets, tryParseJson(reply.frames[0]!));
   },
@@ -61,6 +63,9 @@ export const httpChannel: Channel<HttpRequest, HttpReply> = {
       return protocol?.readRequest(url, isObject(request.body) ? request.body : {});
     },
     isAccepted: ({ status }) => status >= 200 && status <= 299,
+    isMetered,
+    isFree,
+    usageOf,
     failureOf: providerFailureOf,
   },
 };

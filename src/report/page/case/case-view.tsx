@@ -71,7 +71,7 @@ function TrialFacts({ trial }: { trial: StoredTrial }): VNode {
           ["Tool calls", integer(trial.toolCalls) + (toolErrors ? `, ${count(toolErrors, "error")}` : "")],
           ["Tokens", usage ? `${integer(usage.inputTokens)} in, ${integer(usage.outputTokens)} out` : "unknown"],
           ["Judges' tokens", totalTokens(trial.judgeUsage) ? integer(totalTokens(trial.judgeUsage)) : undefined],
-          ["Tokens spent", integer(trial.tokensSpent)],
+          ["Tokens spent", `${trial.uncountedCalls ? "at least " : ""}${integer(trial.tokensSpent)}`],
           ["Time", duration(trial.durationMs)],
           ["Provider retries", trial.providerRetries || undefined],
           ["Off-policy", offPolicy && `from step ${offPolicy.fromStep}, ${delta} request characters`],
