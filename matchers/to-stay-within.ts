@@ -101,7 +101,11 @@ function addUp(
     return known(amount);
   });
   const others = otherBills.map(({ model, usage, isUnknown }) =>
-    known(usage && !isUnknown ? amountOf({ model, usage }) : `The provider gave no token counts for a call to ${show(model)}.`),
+    known(
+      usage && !isUnknown
+        ? amountOf({ model, usage })
+        : `The provider gave no token counts for a call to ${show(model)}.`,
+    ),
   );
   return { amount: [...byStep, ...others].reduce((sum, amount) => sum + amount, 0), inconclusive, byStep };
 }

@@ -48,6 +48,8 @@ export interface RunPlan {
   baseline?: string;
   /** Present in paid modes. */
   paid?: { ledger: string; journal: string };
+  /** The files are only loaded, to check their cases before a paid run. */
+  isCheckingFirst?: true;
   resume: boolean;
   selection: Selection;
   /** Times each case's harness under replay, for about this long. */

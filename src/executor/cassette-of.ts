@@ -34,7 +34,11 @@ export interface Recorded {
 export function cassetteOf(execution: Execution, recorded: Recorded, run?: HarnessRun): Cassette {
   const { shown, cassettePath } = execution.trial;
   const fix = "This is a fault in Retread. Please report it.";
-  return parseCassette(recordingText(execution, recorded, run), { shownAs: shown(cassettePath), fix, channels: CHANNELS });
+  return parseCassette(recordingText(execution, recorded, run), {
+    shownAs: shown(cassettePath),
+    fix,
+    channels: CHANNELS,
+  });
 }
 
 /** Throws when the text is too large for a cassette. */
@@ -53,14 +57,20 @@ export function recordingText(
   const { pairs, toCurrent } = volatile.renamings;
   const rename = (text: string): string => applyEdits(text, toCurrent(text));
   const renamed = spare.map((each) =>
-    pairs.size > 0 ? { ...each, request: mapStrings(each.request, rename), reply: mapStrings(each.reply, rename) } : each,
+    pairs.size > 0
+      ? { ...each, request: mapStrings(each.request, rename), reply: mapStrings(each.reply, rename) }
+      : each,
   );
   const unmet = spare.length > 0 ? routing.cassette!.volatile.ids.filter((id) => !pairs.has(id)) : [];
   try {
     const text = cassetteText({
       case: { id: trial.id, file: trial.shown(trial.file) },
       scripted,
-      clock: { ...volatile.clock.toRecorded(), longTimers: timers.hasLongOnes || undefined, unpinned: old?.format === 1 ? undefined : old?.clock.unpinned },
+      clock: {
+        ...volatile.clock.toRecorded(),
+        longTimers: timers.hasLongOnes || undefined,
+        unpinned: old?.format === 1 ? undefined : old?.clock.unpinned,
+      },
       volatile: { ...facts, ids: [...facts.ids, ...unmet] },
       exchanges: withSpare(exchanges, renamed, scripted !== undefined),
     });

@@ -71,11 +71,17 @@ export function resultOf(ended: EndedTrial): TrialResult {
     log: (log && (trial.options.harness ? "replayed" : "analysis")) || undefined,
     offPolicy: fromStep === undefined ? undefined : { fromStep, requestCharsDelta: charsDeltaOf(execution!) },
     cassette: cassette && shown(trial.cassettePath),
-    usage: fromStep === undefined ? usageByModel([...(trajectory?.steps ?? []), ...(trajectory?.otherBills ?? [])]) : undefined,
+    usage:
+      fromStep === undefined
+        ? usageByModel([...(trajectory?.steps ?? []), ...(trajectory?.otherBills ?? [])])
+        : undefined,
     judgeUsage: usageOf(billsOf(checks?.calls ?? [])),
     tokensSpent: tokensOf(paid),
     uncountedCalls: paid.filter(({ isUnknown }) => isUnknown).length || undefined,
-    tokensSaved: Math.max(0, tokensOf(billsOf(calls.filter(({ source }) => source === "cassette"))) - tokensOf(paidEarlier)),
+    tokensSaved: Math.max(
+      0,
+      tokensOf(billsOf(calls.filter(({ source }) => source === "cassette"))) - tokensOf(paidEarlier),
+    ),
     steps: trajectory?.steps.length ?? 0,
     toolCalls: trajectory?.toolCalls.length ?? 0,
     toolErrors:

@@ -41,8 +41,7 @@ export async function saveRecording({ execution, run, checks, stored }: Recordin
   // The agent's part is worth saving even when a judge got no answer: `heal` can add the judge's later.
   const lostJudge = checks && judgeFailureOf(checks, run.routing) !== undefined;
   const calls = recordedCalls(execution).filter((call) => !(lostJudge && call.judge && providerFailureOf(call)));
-  const hasNew =
-    routing.isResumed || playback.isReordered || calls.some(({ source }) => source !== "cassette");
+  const hasNew = routing.isResumed || playback.isReordered || calls.some(({ source }) => source !== "cassette");
   const isInDoubt = stored !== undefined && checks?.verdicts.some(({ outcome }) => outcome === "inconclusive");
   if (!checks || isInDoubt || (run.outage && (stored !== undefined || hasFailed))) {
     const partial = partialRecording(execution);
@@ -55,7 +54,9 @@ export async function saveRecording({ execution, run, checks, stored }: Recordin
   // A harness that made no call is more likely broken than changed.
   if (calls.length === 0 && stored?.exchanges.length) {
     const path = trial.shown(trial.cassettePath);
-    return { notes: told(`The run made no call to record, so ${path} is unchanged. If the case needs none, delete it.`) };
+    return {
+      notes: told(`The run made no call to record, so ${path} is unchanged. If the case needs none, delete it.`),
+    };
   }
   // Another file's case of the same id may have been recorded while this one ran.
   if (!stored) loadCassette(trial);

@@ -6,7 +6,10 @@ import type { Execution } from "./execution.ts";
  * What the new cassette holds when `RETREAD_HTTP` keeps a run from recording its tools' traffic: `recorded`, and all
  * that the old cassette had of that traffic. An exchange whose call was made again takes that call's place.
  */
-export function withUnsavedHttp({ trial, recorder }: Execution, recorded: Call[]): { calls: Call[]; spare: Exchange[] } {
+export function withUnsavedHttp(
+  { trial, recorder }: Execution,
+  recorded: Call[],
+): { calls: Call[]; spare: Exchange[] } {
   const { routing, volatile } = recorder;
   if (trial.rules.other.save) return { calls: recorded, spare: [] };
   const served = new Set(recorded.map(({ exchange }) => exchange));

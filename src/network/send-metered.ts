@@ -24,7 +24,14 @@ export async function sendMetered(wire: WireRequest, read: ReadRequest, limits: 
     onRead: nothing,
     fail: nothing,
     end(outcome) {
-      const call = { ...read, ...outcome, channel: httpChannel, rules: NO_RULES, startedAt: 0, source: "live" as const };
+      const call = {
+        ...read,
+        ...outcome,
+        channel: httpChannel,
+        rules: NO_RULES,
+        startedAt: 0,
+        source: "live" as const,
+      };
       permit.end(chargeOf(call, billOf(call)));
     },
   });

@@ -19,6 +19,10 @@ import { onceIn, outsideSettings, type VitestApi, type Worker } from "./worker.t
  */
 type RunsTests = Required<Pick<VitestRunner, "runTask" | "onBeforeCollect">>;
 
+function testsIn({ tasks }: RunnerTestSuite): RunnerTestCase[] {
+  return tasks.flatMap((task) => (task.type === "suite" ? testsIn(task) : task));
+}
+
 /** The runner of the `agentEvals()` project. It gives every test an `executor`, and guards the network around it. */
 export function createRunner(vitest: VitestApi): typeof TestRunner {
   vitest.expect.extend(matchers);
@@ -78,8 +82,18 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       const loading = Promise.resolve(super.importFile(...args));
       await loading.catch(() => undefined);
       const refusals = this.#strayRefusals.splice(0);
-      if (refusals.length > 0) throw refusalError(refusals);
-      return loading;
+      if (refusals.length === 0) return loading;
+      // A file that needs the network in order to load is checked when it runs.
+      if (this.#worker.plan.isCheckingFirst) return undefined;
+      throw refusalError(refusals);
+    }
+
+    /** In a paid run, a file with an invalid case runs only its invalid cases, which then say what is wrong. */
+    override onBeforeRunSuite(suite: RunnerTestSuite): Promise<void> {
+      const tests = this.#worker.plan.paid && suite === suite.file ? testsIn(suite) : [];
+      const valid = tests.filter(({ meta, mode }) => mode === "skip" || !meta.retreadCase?.problem);
+      if (valid.length < tests.length) for (const test of valid) test.mode = "skip";
+      return super.onBeforeRunSuite(suite);
     }
 
     /** Vitest calls this as each test is defined. */

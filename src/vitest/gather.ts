@@ -37,12 +37,18 @@ export function gather(modules: readonly TestModule[], root: string, wasInterrup
       for (const { id } of listed ? [listed] : results) filesById.set(id, (filesById.get(id) ?? new Set()).add(file));
     }
   }
-  for (const [id, files] of filesById) {
-    if (files.size === 1) continue;
-    const message = `The case id "${id}" is used in ${[...files].join(" and ")}. Give each case an id of its own.`;
-    gathered.errors.push({ file: [...files][1], failureClass: "bad-configuration", message });
-  }
+  for (const problem of duplicateAcrossFiles(filesById))
+    gathered.errors.push({ ...problem, failureClass: "bad-configuration" });
   return gathered;
+}
+
+export function duplicateAcrossFiles(filesById: Map<string, Set<string>>): { file: string; message: string }[] {
+  return [...filesById]
+    .filter(([, files]) => files.size > 1)
+    .map(([id, files]) => ({
+      file: [...files][1]!,
+      message: `The case id "${id}" is used in ${[...files].join(" and ")}. Give each case an id of its own.`,
+    }));
 }
 
 /** An error that no test caught, such as a rejection that a harness left behind. */

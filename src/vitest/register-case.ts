@@ -4,6 +4,7 @@ import { duplicateId, defineCase } from "../cases/define-case.ts";
 import type { Check, CaseDefinition } from "../cases/types.ts";
 import type { CaseOptions } from "../cases/schema.ts";
 import { cassettePath } from "../cassette/path.ts";
+import { checkTrial, trialOf } from "../executor/trial.ts";
 import { caseName } from "../results/case-name.ts";
 import { configError, messageOf } from "../shared/errors.ts";
 import type { Modifier } from "./bench-case.ts";
@@ -58,7 +59,8 @@ export function caseRegistrar(
   };
 }
 
-function listingOf(definition: CaseDefinition, { plan }: Worker, file: string): CaseListing {
+function listingOf(definition: CaseDefinition, worker: Worker, file: string): CaseListing {
+  const { plan } = worker;
   const { id, variant, trials, mode, recordingOf, options } = definition;
   const live = mode === "live";
   const recorded = live || recordingOf !== undefined ? 0 : trials;
@@ -71,5 +73,16 @@ function listingOf(definition: CaseDefinition, { plan }: Worker, file: string): 
     ),
     log: options.replay && resolve(dirname(file), options.replay.log),
     selected: true,
+    problem: plan.paid || plan.isCheckingFirst ? obstacleOf(definition, worker, file) : undefined,
   };
+}
+
+/** Why a case's trials could not start. A hook may yet make a template or a log that is missing now. */
+function obstacleOf({ id, options }: CaseDefinition, { plan, codeOf }: Worker, file: string): string | undefined {
+  try {
+    checkTrial(trialOf({ id, options, file, trial: 0, settings: plan.settings, command: "" }));
+    return undefined;
+  } catch (error) {
+    return /\b(?:before|around)(?:All|Each)\b/.test(codeOf(file)) ? undefined : messageOf(error);
+  }
 }

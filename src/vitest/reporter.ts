@@ -5,6 +5,7 @@ import { surveyYamlCases } from "../cases/yaml/plugin.ts";
 import { isPaid } from "../shared/modes.ts";
 import { readNamedBaseline } from "../results/named-baselines.ts";
 import { messageOf } from "../shared/errors.ts";
+import { checkFirst } from "./check-first.ts";
 import { finishRun } from "./finish-run.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
@@ -55,7 +56,8 @@ export class RetreadReporter implements Reporter {
     const isUpdate = updateMode(vitest) === "all";
     const isRerun = vitest.config.watch && Reflect.has(globalThis, HAS_RUN);
     if (vitest.config.watch) Reflect.set(globalThis, HAS_RUN, true);
-    const files = specifications.filter(({ project }) => project === this.#project).map(({ moduleId }) => moduleId);
+    const own = specifications.filter(({ project }) => project === this.#project);
+    const files = own.map(({ moduleId }) => moduleId);
     const hasCases = files.length > 0 && !vitest.config.mergeReports;
 
     this.#startedAt = new Date();
@@ -68,12 +70,15 @@ export class RetreadReporter implements Reporter {
     const only = this.#watcher?.startRun(plan.settings);
     const id = `${plan.id}-${this.#startedAt.getTime()}`;
     this.#startProblems = (await surveyYamlCases(files, plan.settings.root)).problems;
-    const none = this.#startProblems.length > 0;
-    const planned = { ...plan, id, selection: { ...plan.selection, only, none } };
+    const selected = { ...plan, id, selection: { ...plan.selection, only } };
+    if (this.#startProblems.length === 0 && isPaid(plan.settings.mode))
+      this.#startProblems = await checkFirst(this.#project, own, { ...selected, id: `${id}-check` });
+    const nothing = withoutPaying({ ...selected, selection: { ...selected.selection, none: true } });
+    const planned = this.#startProblems.length > 0 ? nothing : selected;
     this.#plan = await withPaidState(planned).catch((error: unknown) => {
       const message = `Nothing ran, since a paid run has to write here: ${messageOf(error)}. Make it writable, or set outputDir.`;
       this.#startProblems.push({ file: relativePath(plan.settings.root, this.outputDir), message });
-      return withoutPaying({ ...planned, selection: { ...planned.selection, none: true } });
+      return nothing;
     });
     this.#project.provide("retreadPlan", this.#plan);
     const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;

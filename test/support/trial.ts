@@ -15,12 +15,14 @@ export function createCase(options = {}) {
   mkdirSync(root);
   const path = join(root, "cassettes/case.json");
 
-  async function run(mode, agent, { check, settings, harness, spending, ...more } = {}) {
+  async function run(mode, agent, { check, settings, harness, spending, resume, isUnchanged, ...more } = {}) {
     const spec = {
       id: "case",
       file: join(root, "case.bench-case.ts"),
       trial: 0,
       spending,
+      resume,
+      isUnchanged,
       command: "vitest run",
       settings: { ...settingsOf(root), mode, providerRetries: 0, ...settings },
       options: { harness: { name: "agent", run: agent, ...harness }, prompt: "Go", ...options, ...more },

@@ -29,7 +29,8 @@ export const toolChannel: Channel<{ name: string; body?: Json }, ToolReply> = {
   comparedFields: ({ request }) => ({ name: request.name }),
   isRead: () => false,
   hasFailed: ({ error }) => error !== undefined,
-  store: ({ reply = { unfinished: true } }, hide) => mapStrings(reply as JsonObject, (text) => applyEdits(text, hide(text))),
+  store: ({ reply = { unfinished: true } }, hide) =>
+    mapStrings(reply as JsonObject, (text) => applyEdits(text, hide(text))),
   load({ reply: stored }, { expand, rename } = {}) {
     const expanded = mapStrings(stored as ToolReply, expand ?? String);
     const reply = rename ? mapStrings(expanded, (text) => applyEdits(text, rename(text))) : expanded;

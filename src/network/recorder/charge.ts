@@ -9,7 +9,8 @@ const CHARS_PER_TOKEN = 3;
 /** What a live call that has ended takes from the budget. */
 export function chargeOf(call: Call, bill: Bill | undefined): Charge | undefined {
   const { decoded, request, reply, channel } = call;
-  if (!bill?.isUnknown || decoded?.pending) return bill && { ...bill, replyId: decoded?.id, isPending: decoded?.pending };
+  if (!bill?.isUnknown || decoded?.pending)
+    return bill && { ...bill, replyId: decoded?.id, isPending: decoded?.pending };
   // An outage or the end of a run cuts off a few calls. A harness that never gets the counts does so at every call.
   const isAccident =
     call.unfinished || channel.provider?.failureOf(call) || !reply || !channel.provider?.isAccepted(reply);

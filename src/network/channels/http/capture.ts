@@ -76,7 +76,8 @@ export async function capture(
 
   let next = 0;
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-    while (next >= Math.min(chunks.length, held?.from ?? Infinity) && !outcome) await new Promise<void>((resolve) => (wake = resolve));
+    while (next >= Math.min(chunks.length, held?.from ?? Infinity) && !outcome)
+      await new Promise<void>((resolve) => (wake = resolve));
     if (signal.aborted && (next < chunks.length || outcome?.error !== undefined)) controller.error(signal.reason);
     else if (next < chunks.length) return controller.enqueue(chunks[next++]!.slice());
     else if (outcome?.error === undefined) controller.close();

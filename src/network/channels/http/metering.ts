@@ -10,7 +10,8 @@ const METERED = /[/:](?:embed|rerank|images\/\w+|audio\/\w+|videos|predict(?:Lon
 const MODEL_IN_PATH = /\/(?:models?|deployments)\/[^/]+[/:]/;
 const FREE = /[/:](?:moderations|count_tokens|countTokens|input_tokens)$/;
 /** Failures that come before a request is sent. */
-const NOT_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|TLS|SSL/;
+const NOT_CONNECTED =
+  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|TLS|SSL/;
 
 /** Whether a request that is recorded as a tool's HTTP puts a model to work all the same, as reranking does. */
 export function isMetered({ method, url, body }: HttpRequest): boolean {
@@ -24,7 +25,10 @@ export function isFree({ request, reply }: Call<HttpRequest, HttpReply>): boolea
 }
 
 /** The model and the token counts in a reply that no protocol reads. A stream has them in its last events. */
-export function usageOf({ request, reply }: Call<HttpRequest, HttpReply>): { model: string; usage?: Usage } | undefined {
+export function usageOf({
+  request,
+  reply,
+}: Call<HttpRequest, HttpReply>): { model: string; usage?: Usage } | undefined {
   if (!reply || FREE.test(request.url)) return undefined;
   // Audio and images are sent as a form.
   const model = asText(asObjects(request.body).find((part) => part.model)?.model);

@@ -95,7 +95,10 @@ function Figures(): VNode {
         <Bars bars={standings} />
       </Card>
       <Card title="Tokens">
-        <p class="figure">{summary.uncountedCalls ? "at least " : ""}{compact(summary.tokensSpent)} spent</p>
+        <p class="figure">
+          {summary.uncountedCalls ? "at least " : ""}
+          {compact(summary.tokensSpent)} spent
+        </p>
         <Bars bars={tokens} />
       </Card>
     </div>
