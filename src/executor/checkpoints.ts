@@ -21,6 +21,7 @@ export class Checkpoints implements Keeper {
   #writingMs = 0;
   #timer: NodeJS.Timeout | undefined;
   #hasPaid = false;
+  #latest: Call | undefined;
   #isClosed = false;
   #fault: RetreadError | undefined;
   /** The file's size at the last write, a bound on what has come since, and the most that one call has brought. */
@@ -49,6 +50,7 @@ export class Checkpoints implements Keeper {
   note(call: Call): void {
     if (this.#isClosed || call.unfinished) return;
     const size = Buffer.byteLength(JSON.stringify([call.request, call.channel.store(call, () => [])]));
+    this.#latest = call;
     this.#bytes.since += size;
     this.#bytes.largest = Math.max(this.#bytes.largest, size);
     this.#hasPaid ||= isMetered(call);
@@ -63,7 +65,7 @@ export class Checkpoints implements Keeper {
     return written + since + largest > CASSETTE_BYTES;
   }
 
-  #write(): void {
+  #write(without?: Call): void {
     const { trial } = this.#execution;
     const start = performance.now();
     clearTimeout(this.#timer);
@@ -71,13 +73,18 @@ export class Checkpoints implements Keeper {
     try {
       withNetwork(null, () => {
         const partial = partialRecording(this.#execution);
-        const text = recordingText(this.#execution, partial);
+        const text = recordingText(this.#execution, {
+          ...partial,
+          calls: partial.calls.filter((call) => call !== without),
+        });
         Object.assign(this.#bytes, { written: Buffer.byteLength(text), since: 0 });
         if (partial.hasNew) keepAside(trial, text);
       });
     } catch (error) {
       const message = `The recording of "${trial.id}" was stopped, because it cannot be kept: ${messageOf(error)}`;
       this.#fault ??= error instanceof RetreadError ? error : new RetreadError("inconclusive", message);
+      // The calls before the one that did not fit may not have been written yet.
+      if (!without && this.#latest) this.#write(this.#latest);
     }
     this.#writingMs += performance.now() - start;
   }
