@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { revisionOf } from "../executor/template/git-template.ts";
 import type { AnyHarness } from "../harness/types.ts";
 import { type Factors, joinFactors, shortDigest } from "../results/attribution/factors.ts";
 import { Secrets } from "../secrets/secrets.ts";
@@ -30,9 +31,8 @@ interface Known {
  * are left out of the sources, so that editing one counts as a change of model and not of harness.
  */
 export function harnessDigest({ options, check }: CaseDefinition, host: TestHost, models: readonly string[]): Known {
-  const { harness, prompt, input, workspaceTemplate } = options;
-  const folder = workspaceTemplate && resolve(dirname(host.file), workspaceTemplate);
-  const template = folder && host.once(`template\0${folder}`, () => folderDigest(folder));
+  const { harness, prompt, input } = options;
+  const template = templateDigest(options, host);
   const portable = (value: unknown): string => textOf(value).replaceAll(host.plan.settings.root, "");
   const task = portable([prompt, input, template]);
   const parts = { prompt, input, template, check: check && codeOf(check.toString()) };
@@ -107,6 +107,26 @@ function sourcesOf(harness: AnyHarness, host: TestHost, models: readonly string[
 /** A function's text, without what depends on its place in its file. */
 function codeOf(text: string): string {
   return text.replace(IMPORT_NUMBER, "").replace(/\s+/g, " ");
+}
+
+function templateDigest(
+  { workspaceTemplate: given, setup }: CaseDefinition["options"],
+  host: TestHost,
+): string | undefined {
+  const { git, ref } = typeof given === "object" ? given : { git: undefined, ref: undefined };
+  const path = given && resolve(dirname(host.file), git ?? (given as string));
+  const content =
+    path && host.once(["template", path, git, ref].join("\0"), () => (git ? commitAt(path, ref) : folderDigest(path)));
+  return setup ? digest(JSON.stringify([content, setup])) : content;
+}
+
+/** A template that cannot be read has already failed its trial. */
+function commitAt(source: string, ref: string | undefined): string {
+  try {
+    return revisionOf(source, ref).id;
+  } catch {
+    return "";
+  }
 }
 
 function folderDigest(folder: string): string {

@@ -10,9 +10,10 @@ import { withCaller } from "../network/case-network.ts";
 import { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller, Routing } from "../network/recorder/types.ts";
 import { RetreadError } from "../shared/errors.ts";
+import { tempRoot } from "../shared/run-folder.ts";
 import { withDeadline } from "./deadline.ts";
 import { callerOf, type Trial } from "./trial.ts";
-import { tempRoot, Workspace } from "./workspace.ts";
+import { Workspace } from "./workspace.ts";
 
 const home = homedir();
 
@@ -32,7 +33,11 @@ export class Execution {
     const { settings, options, signal } = trial;
     this.trial = trial;
     this.caller = callerOf(trial);
-    this.workspace = new Workspace(trial.template, [...settings.ignore, ...(options.ignore ?? [])]);
+    this.workspace = new Workspace(
+      trial.template,
+      [...settings.ignore, ...(options.ignore ?? [])],
+      trial.prepared?.baked,
+    );
     const { cassette, billed, other } = routing;
     const known = new KnownValues(cassette?.volatile.folders);
     // Replies that were recorded fit only the time at which they were.

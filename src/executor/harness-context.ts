@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Call } from "../cassette/types.ts";
 import type { AdapterContext, RunFacts } from "../harness/runtime.ts";
 import { currentCaller, networkOf, withCaller } from "../network/case-network.ts";
@@ -40,7 +41,7 @@ export function harnessContext(execution: Execution, task: Task): AdapterContext
     runtime: {
       root: settings.root,
       caseDir: trial.caseDir,
-      template: trial.template,
+      template: trial.templateReads.find((path) => existsSync(path)),
       secrets: trial.secrets,
       network: () => networkOf(recorder, caller()),
       folder: (name) => workspace.folder((task.folderPrefix ?? "") + name),

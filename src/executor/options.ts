@@ -4,13 +4,20 @@ import { type MatchRules, matchRulesSchema } from "../cassette/rules.ts";
 import { anyHarness } from "../harness/options.ts";
 import type { Script } from "../protocols/script.ts";
 import { isObject } from "../shared/json.ts";
-import { ofType, strictObject, text, texts } from "../shared/schemas.ts";
+import { nonBlankText, ofType, strictObject, text, texts } from "../shared/schemas.ts";
 
 /** Named here, because the type declarations cannot name the default type arguments of `RequestHandler`. */
 export interface MswHandler extends RequestHandler {}
 
 /** Node's timers hold at most 2^31 ms, and fire at once beyond that. */
 export const timerSeconds = z.number().check(z.positive(), z.lte(2_000_000));
+
+export const gitTemplateSchema = strictObject({
+  /** A bundle or a repository, relative to the case file. */
+  git: text,
+  /** A branch, tag or commit. Default `HEAD`. */
+  ref: z.optional(z.string().check(z.regex(/^[^-]/, "must name a branch, tag or commit"))),
+});
 
 export const runOptionsSchema = strictObject({
   /** The agent under test. It may be left out when `replay.log` is given: the checks then run on the log itself. */
@@ -23,8 +30,10 @@ export const runOptionsSchema = strictObject({
   input: z.optional(z.unknown()),
   /** Seconds that one trial may take. Default 600 in paid modes and 120 otherwise. */
   timeoutSec: z.optional(timerSeconds),
-  /** A folder that fills each trial's workspace, relative to the case file. */
-  workspaceTemplate: z.optional(text),
+  /** What fills each trial's workspace, relative to the case file: a folder, or a commit of a bundle or repository. */
+  workspaceTemplate: z.optional(z.union([text, gitTemplateSchema], "must be a folder, or { git, ref }")),
+  /** Shell commands that prepare the template, such as `npm ci`. They run once, and their result is cached. */
+  setup: z.optional(z.union([nonBlankText, z.array(nonBlankText)], 'must be a list of commands, such as ["npm ci"]')),
   /** msw handlers, which answer requests before the cassette does. */
   handlers: z.optional(z.array(ofType<MswHandler>("an msw request handler", isObject))),
   /** A scripted model, in place of a provider. */

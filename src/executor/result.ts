@@ -92,7 +92,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
     renamings: execution ? renamingsOf(execution) : [],
     notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
     keptWorkspace: ended.keptWorkspace,
-    dependencies: [trial.cassettePath, trial.template ?? [], log ?? [], checks?.dependencies ?? []].flat(),
+    dependencies: [trial.cassettePath, trial.templateReads, log ?? [], checks?.dependencies ?? []].flat(),
     behaviour: checks && behaviourOf({ execution: execution!, run: run! }, cassette, output),
     observed: observedOf(trial, run, cassette, prompt),
   };

@@ -35,7 +35,9 @@ export async function runChecks(execution: Execution, trajectory: Trajectory, ch
   let unawaited: unknown;
   linkRun(trajectory, {
     caseDir: execution.trial.caseDir,
+    root: execution.trial.settings.root,
     template: execution.trial.template,
+    prepared: execution.trial.prepared,
     signal: execution.signal,
     addVerdict: (verdict) => void verdicts.push(verdict),
     dependOn: (path) => void dependencies.push(path),

@@ -17,7 +17,7 @@ import { trialVerdict } from "./verdict.ts";
 /** Runs a harness once on one case, checks what it did, and saves the recording if the mode makes one. Never rejects. */
 export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promise<FinishedTrial> {
   const start = performance.now();
-  const trial = trialOf(spec);
+  let trial = trialOf(spec);
   /** The executions that a provider error ended. */
   const retried: Execution[] = [];
   let stored: Cassette | undefined;
@@ -28,6 +28,9 @@ export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promi
   let fault: unknown;
   try {
     checkTrial(trial);
+    if (trial.template || trial.options.setup) {
+      trial = await (await import("./template/prepare.ts")).withPreparedTemplate(trial);
+    }
     stored = loadCassette(trial);
     const paid = trial.rules.billed.save ? await import("./record.ts") : undefined;
     const routing = await routingOf(trial, stored);

@@ -10,6 +10,7 @@ import { Secrets } from "../secrets/secrets.ts";
 import { digest } from "../shared/digest.ts";
 import { configError } from "../shared/errors.ts";
 import { type Mode, type ModeRules, rulesOf } from "../shared/modes.ts";
+import type { PreparedTemplate } from "../verify/types.ts";
 import type { TrialSpec } from "./types.ts";
 
 /** A trial, with everything that follows from its mode and options. */
@@ -18,7 +19,11 @@ export interface Trial extends Readonly<TrialSpec> {
   readonly secrets: Secrets;
   readonly caseDir: string;
   readonly cassettePath: string;
+  /** The path that the case names and, once the template is prepared, the folder that fills the workspace. */
   readonly template: string | undefined;
+  readonly prepared?: PreparedTemplate;
+  /** The user's files and folders that the template is read from. */
+  readonly templateReads: string[];
   readonly log: string | undefined;
   /** The digest of the case's script. */
   readonly script: string | undefined;
@@ -30,13 +35,16 @@ export function trialOf(spec: TrialSpec): Trial {
   const { id, trial, options, settings } = spec;
   const caseDir = dirname(spec.file);
   const withPatterns = (_key: string, value: unknown): unknown => (value instanceof RegExp ? value.source : value);
+  const { workspaceTemplate: given } = options;
+  const template = given && resolve(caseDir, typeof given === "string" ? given : given.git);
   return {
     ...spec,
     rules: rulesOf(settings),
     secrets: new Secrets(spec.onSecret),
     caseDir,
     cassettePath: cassettePath(settings.cassettesDir, { id, trial, variant: spec.recordingOf ?? spec.variant }),
-    template: options.workspaceTemplate === undefined ? undefined : resolve(caseDir, options.workspaceTemplate),
+    template,
+    templateReads: template ? [template] : [],
     log: options.replay && logFileAt(resolve(caseDir, options.replay.log)),
     script: options.script && digest(JSON.stringify(options.script, withPatterns) ?? ""),
     shown: (path) => relative(settings.root, path),
@@ -50,9 +58,9 @@ export function checkTrial({ id, file, options, template, log, shown }: Trial): 
   if (!harness && !log)
     throw configError(`${owner} has no harness. Give it one, or a log to check with replay: { log }.`);
   if (script && log) throw configError(`${owner} has both a script and a log to replay. Remove one of them.`);
-  if (template && !statSync(template, { throwIfNoEntry: false })?.isDirectory()) {
+  if (typeof options.workspaceTemplate === "string" && !statSync(template!, { throwIfNoEntry: false })?.isDirectory()) {
     throw configError(
-      `${owner} names the workspace template ${shown(template)}, which is not a folder. Create it, or correct workspaceTemplate: it is relative to the case file.`,
+      `${owner} names the workspace template ${shown(template!)}, which is not a folder. Create it, or correct workspaceTemplate: it is relative to the case file.`,
     );
   }
   if (log && !existsSync(log))

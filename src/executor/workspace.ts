@@ -1,19 +1,8 @@
-import { randomUUID } from "node:crypto";
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-  type Stats,
-  utimesSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, type Stats, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { copyTree } from "../shared/copy-tree.ts";
+import { type BakedPath, copyTree, withPath } from "../shared/copy-tree.ts";
 import { ignoredBy } from "../shared/ignored-paths.ts";
+import { newRunFolder } from "../shared/run-folder.ts";
 import type { FileChange } from "../trajectory/types.ts";
 
 const IGNORED_FOLDERS = [".git", "node_modules", "__pycache__"];
@@ -27,41 +16,35 @@ export interface ChangedFile extends FileChange {
   after?: Buffer;
 }
 
-const realPaths = new Map<string, string>();
-
-/** The system's temporary folder, as a program in it sees its own path. */
-export function tempRoot(): string {
-  const folder = tmpdir();
-  if (!realPaths.has(folder)) realPaths.set(folder, realpathSync(folder));
-  return realPaths.get(folder)!;
-}
-
 /**
  * A run's folder: its workspace, and whatever other folders it asks for. An empty one is made only once its path is
  * handed out, since many agents use no files and the file system takes longer than their replay.
  */
 export class Workspace {
-  readonly parent: string = join(tempRoot(), `retread-${randomUUID().slice(-12)}`);
+  readonly parent: string = newRunFolder();
   readonly path: string = join(this.parent, "workspace");
   /** What `changes` leaves out, as patterns for `ignoredBy`. */
   readonly ignored: string[];
   exists = false;
   #isClosed = false;
   readonly #template: string | undefined;
+  readonly #baked: BakedPath | undefined;
   readonly #ignore: string[];
   readonly #copied = new Map<string, Stats>();
 
-  constructor(template: string | undefined, ignore: string[]) {
+  constructor(template: string | undefined, ignore: string[], baked?: BakedPath) {
+    this.#baked = baked;
     this.#template = template;
     this.#ignore = ignore;
     this.ignored = [...ignore, ...IGNORED_FOLDERS];
     if (template) {
-      copyTree(template, this.open(), (path) => {
+      const onCopy = (path: string): void => {
         const file = join(this.path, path);
         if (path.split("/").some((name) => IGNORED_FOLDERS.includes(name))) return;
         if (!lstatSync(file).isSymbolicLink()) utimesSync(file, TEMPLATE_TIME, TEMPLATE_TIME);
         this.#copied.set(path, lstatSync(file));
-      });
+      };
+      copyTree(template, this.open(), { baked, onCopy });
     }
   }
 
@@ -91,12 +74,17 @@ export class Workspace {
       const copied = this.#copied.get(path);
       const stats = present.has(path) ? lstatSync(join(this.path, path), { throwIfNoEntry: false }) : undefined;
       if (isIgnored(path) || (copied && stats && isUntouched(copied, stats))) continue;
-      const before = copied && contentOf(join(this.#template!, path));
+      const before = copied && this.#original(path);
       const after = stats && contentOf(join(this.path, path));
       if (before && after ? before.equals(after) : !before && !after) continue;
       changes.push({ path, change: !after ? "deleted" : before ? "modified" : "added", before, after });
     }
     return changes;
+  }
+
+  #original(path: string): Buffer {
+    const content = contentOf(join(this.#template!, path));
+    return this.#baked?.files.includes(path) ? withPath(content, this.#baked.path, this.path) : content;
   }
 
   remove(): void {

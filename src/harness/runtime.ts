@@ -22,7 +22,7 @@ export interface HarnessRuntime {
   root: string;
   /** The case file's folder, which relative paths start from. */
   caseDir: string;
-  /** The folder that the workspace was filled from. */
+  /** Where the user keeps the template. */
   template?: string;
   /** The trial's secrets, which no file may hold. */
   secrets: Secrets;

@@ -23,7 +23,7 @@ import { runOf } from "./run-link.ts";
 import { type RunOnCopy, runOnCopy } from "./run-on-copy.ts";
 import type { ProgramRun } from "./run-program.ts";
 import { withoutFailFast } from "./tests/command.ts";
-import { runControl } from "./tests/control.ts";
+import { type Origin, runControl } from "./tests/control.ts";
 import { type Control, shortfallOf } from "./tests/missing-tests.ts";
 import { testShare } from "./tests/report.ts";
 import type { Verdict } from "./types.ts";
@@ -67,21 +67,22 @@ export async function compiledVerdict(trajectory: Trajectory, options: CompiledO
   const link = runOf(trajectory);
   const baseDir = link?.caseDir ?? process.cwd();
   for (const source of hiddenSources(options.files ?? [], baseDir)) link?.dependOn(source);
-  return runCompiled(trajectory.workspace, options, baseDir, link?.signal, link?.template);
+  return runCompiled(trajectory.workspace, options, baseDir, link?.signal, link);
 }
 
-/** Runs the command on a copy of `folder`, which stays as it is. All tests of `template` must still run. */
+/** Runs the command on a copy of `folder`, which stays as it is. All tests of the template must still run. */
 export async function runCompiled(
   folder: string,
   options: CompiledOptions,
   baseDir: string,
   signal?: AbortSignal,
-  template?: string,
+  origin?: Origin,
 ): Promise<Verdict> {
   const { env, files, timeoutSec = 60, exitCode = 0 } = options;
   const isCounted = graderOf(options) === "tests";
   const command = isCounted ? withoutFailFast(options.command) : options.command;
-  const job = { command, env, files, timeoutSec, baseDir, signal };
+  const baked = origin?.prepared && { ...origin.prepared.baked, path: folder };
+  const job = { command, env, files, timeoutSec, baseDir, signal, baked };
   const start = performance.now();
   const run = await runOnCopy(folder, job);
   const tookSec = (performance.now() - start) / 1000;
@@ -89,8 +90,8 @@ export async function runCompiled(
   const mayEarn = run.exitCode === 0 || (run.exitCode !== undefined && graderOf(options) !== undefined);
   const hasTests = run.command.mayRunTests || run.reports.length > 0;
   const control =
-    template && mayEarn && hasTests && exitCode === 0 && !options.allowFewerTests
-      ? await runControl({ template, workspace: folder }, job, tookSec)
+    origin?.template && mayEarn && hasTests && exitCode === 0 && !options.allowFewerTests
+      ? await runControl(origin, { workspace: folder, job, run, tookSec })
       : undefined;
   return {
     level: "compiled",

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { AnyHarness } from "../harness/types.ts";
-import { copyTree } from "../shared/copy-tree.ts";
+import { type BakedPath, copyTree } from "../shared/copy-tree.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { Evidence, Judge } from "./judge-types.ts";
@@ -15,7 +15,7 @@ const TASK_DONE = "The task was done completely and correctly.";
 export async function consult(trajectory: Trajectory, judge: Judge, showClaims = false): Promise<Finding> {
   const decide = typeof judge === "function" ? judge : rubricJudge({ model: judge, rubric: TASK_DONE });
   const work = async (bench: JudgeBench): Promise<Finding> => {
-    const evidence = evidenceOf(bench, showClaims);
+    const evidence = evidenceOf(bench, showClaims, runOf(trajectory)?.prepared?.baked);
     const ask = (harness: AnyHarness, prompt: string): Promise<string> =>
       bench.ask(harness, { prompt, workspace: evidence.workspace || bench.folder() });
     try {
@@ -37,10 +37,10 @@ function refuseOutsideCase(): never {
   throw configError("A harness can judge only inside a case. To judge a log, give it to one: replay: { log }.");
 }
 
-function evidenceOf(bench: JudgeBench, showClaims: boolean): Evidence {
+function evidenceOf(bench: JudgeBench, showClaims: boolean, baked?: BakedPath): Evidence {
   const { steps, agents, toolCalls, files = [], workspace, finalResponse } = bench.trajectory;
   const copy = existsSync(workspace) ? bench.folder() : "";
-  if (copy) copyTree(workspace, copy);
+  if (copy) copyTree(workspace, copy, { baked: baked && { ...baked, path: workspace } });
   return {
     prompts: steps.flatMap(({ agent, prompt }) => (prompt && agent === agents[0]?.name ? [prompt] : [])),
     // A duration in a judge's prompt would differ in every replay.

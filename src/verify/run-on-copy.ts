@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { copyTree } from "../shared/copy-tree.ts";
+import { type BakedPath, copyTree } from "../shared/copy-tree.ts";
+import { withScratch } from "../shared/run-folder.ts";
 import { shellWord } from "../shared/text.ts";
 import { type HiddenFiles, layHiddenFiles, layTexts } from "./hidden-files.ts";
 import { type ProgramRun, runProgram, type VerifierProgram } from "./run-program.ts";
@@ -18,6 +18,7 @@ import { testFilesIn } from "./tests/test-files.ts";
 
 export interface CopyJob extends Omit<VerifierProgram, "cwd"> {
   files?: HiddenFiles;
+  baked?: BakedPath;
   /** Texts by path, laid over the copy before the hidden files. */
   restore?: ReadonlyMap<string, string>;
 }
@@ -36,10 +37,11 @@ export interface RunOnCopy extends ProgramRun {
 const JUNIT = "pytest.xml";
 
 /** Runs a program on a copy of `folder`, which stays as it is. */
-export async function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy> {
-  const [copy, notes] = [temporary("retread-verify-"), temporary("retread-reports-")];
-  try {
-    copyTree(folder, copy);
+export function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy> {
+  return withScratch(async (copy, parent) => {
+    const notes = join(parent, "retread-reports");
+    mkdirSync(notes);
+    copyTree(folder, copy, { baked: job.baked });
     layTexts(job.restore ?? [], copy);
     layHiddenFiles(job.files ?? [], job.baseDir, copy);
     const command = readCommand(job.command, copy);
@@ -48,18 +50,12 @@ export async function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy
     const run = await runProgram({ ...job, cwd: copy, env });
     // pytest says where it wrote its report.
     const [stdout, output] = [run.stdout, run.output].map((text) =>
-      stripVTControlCharacters(text).replace(/^-+ generated xml file: .*retread-reports-.*\n?/gm, ""),
+      stripVTControlCharacters(text).replace(/^-+ generated xml file: .*retread-reports.*\n?/gm, ""),
     ) as [string, string];
     const reports = readReports(output.replaceAll("\r\n", "\n"), command, copy, notes);
     const shown = output.replaceAll(copy, "<workspace>");
     return { ...run, stdout, output: shown, command, reports, exits: notedExits(notes), testFiles };
-  } finally {
-    for (const path of [copy, notes]) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-function temporary(prefix: string): string {
-  return realpathSync(mkdtempSync(join(tmpdir(), prefix)));
+  });
 }
 
 /** Asks the runners for full reports. Variables reach them behind any script, which arguments would not. */

@@ -25,20 +25,25 @@ export interface ProgramRun {
   output: string;
 }
 
+/** A git hook has these, and they would lead git from the copy to the user's repository. */
+const HOOK_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
 /** What Vitest, `node --test` and Retread set for their own workers. A nested runner that sees them misbehaves. */
 const RUNNER_VARIABLE =
   /^(VITEST|RETREAD_|NODE_TEST_|TINYPOOL_)|^(TEST|NODE_ENV|MODE|BASE_URL|DEV|PROD|SSR|FORCE_TTY|FORCE_COLOR)$/;
 const MAX_OUTPUT_MIB = 100;
 const SHELL_NOT_FOUND = 127;
 
+/** The program runs code that a model wrote, so it gets no secrets. */
+export function inheritedVariables(): NodeJS.ProcessEnv {
+  const isKept = (name: string): boolean =>
+    !RUNNER_VARIABLE.test(name) && !HOOK_VARIABLE.test(name) && !isSecretVariable(name);
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => isKept(name)));
+}
+
 /** Runs a verifier program, and ends every process that it started. */
 export async function runProgram(program: VerifierProgram): Promise<ProgramRun> {
   const { command, cwd, baseDir, timeoutSec, signal } = program;
-  // The program runs code that a model wrote, so it gets no secrets.
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !RUNNER_VARIABLE.test(name) && !isSecretVariable(name),
-  );
-  const env = { ...Object.fromEntries(inherited), PWD: cwd, NO_COLOR: "1", ...program.env, RETREAD_VERIFYING: cwd };
+  const env = { ...inheritedVariables(), PWD: cwd, NO_COLOR: "1", ...program.env, RETREAD_VERIFYING: cwd };
   const result = await runProcess({
     command,
     cwd,

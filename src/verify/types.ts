@@ -1,4 +1,5 @@
 import type { AnyHarness } from "../harness/types.ts";
+import type { BakedPath } from "../shared/copy-tree.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { SeenReply } from "./final-answer.ts";
 
@@ -17,12 +18,22 @@ export interface Verdict {
   output?: string;
 }
 
+/** A template that was made in the cache. */
+export interface PreparedTemplate {
+  /** Differs when its content does. */
+  key: string;
+  baked: BakedPath;
+}
+
 /** What verification needs from the run that made a trajectory. */
 export interface RunLink {
   /** The case file's folder, which relative paths start from. */
   caseDir: string;
   /** The folder that the workspace was filled from. */
   template?: string;
+  prepared?: PreparedTemplate;
+  /** The project's folder, which holds the cache. */
+  root: string;
   /** Aborted when the case times out or is cancelled. */
   signal: AbortSignal;
   /** Keeps the checks open until `work` settles, so that a verification that nobody awaited still counts. */

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, type Stats, statSync, unwatchFile, watchFile } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import type { TestCase, TestProject } from "vitest/node";
 import { relativePath } from "../cases/case-result.ts";
@@ -62,7 +62,14 @@ export class CaseWatcher {
   #watch(path: string): void {
     const { vitest } = this.#project;
     this.#readers.set(path, new Map());
-    if (!path.startsWith(resolve(vitest.config.root) + sep)) vitest.vite.watcher.add(path);
+    // Vite's watcher leaves out `.git`, where the refs of a git template are.
+    if (path.split(sep).includes(".git")) {
+      const onChange = (now: Stats, before: Stats): void => {
+        if (now.mtimeMs !== before.mtimeMs) this.#onSave(path);
+      };
+      watchFile(path, { persistent: false, interval: 300 }, onChange);
+      vitest.onClose(() => unwatchFile(path, onChange));
+    } else if (!path.startsWith(resolve(vitest.config.root) + sep)) vitest.vite.watcher.add(path);
   }
 
   #onSave(path: string): void {

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { matchers } from "../../../matchers/index.ts";
+import { gitTemplateSchema } from "../../executor/options.ts";
 import { replySchema } from "../../protocols/script-schema.ts";
 import { nonBlankText, text } from "../../shared/schemas.ts";
 import { programmaticCollectSchema } from "../../verify/collect-results.ts";
@@ -18,10 +19,10 @@ import { verificationSchema } from "./verification.ts";
  * `benchCase` with code in place of references, asserts and verifications.
  */
 export function caseSchema(dir: string): z.ZodMiniObject {
-  const existing = (kind: "folder" | "log"): z.ZodMiniType =>
+  const existing = (kind: "folder" | "log" | "bundle or repository"): z.ZodMiniType =>
     converted(text, (path) => {
       const stats = statSync(resolve(dir, path), { throwIfNoEntry: false });
-      if (stats && (kind === "log" || stats.isDirectory())) return path;
+      if (stats && (kind !== "folder" || stats.isDirectory())) return path;
       throw new Error(`there is no ${kind} ${path}. Give a path from the case file's folder`);
     });
   const harness = harnessSchema(dir);
@@ -40,7 +41,15 @@ export function caseSchema(dir: string): z.ZodMiniObject {
       z.describe("Names the case, its recordings and its baseline. Unique in the project."),
     ),
     ...fieldsInYaml(caseOptionsSchema.shape),
-    workspaceTemplate: z.optional(existing("folder")),
+    workspaceTemplate: z.optional(
+      z.union(
+        [
+          existing("folder"),
+          z.strictObject({ ...fieldsInYaml(gitTemplateSchema.shape), git: existing("bundle or repository") }),
+        ],
+        "must be a folder, or { git, ref }",
+      ),
+    ),
     replay: z.optional(z.strictObject({ log: existing("log") })),
     harness: field(
       z.union([harness, variants], 'must be an adapter, "./file.ts#export" or a table of named harnesses'),

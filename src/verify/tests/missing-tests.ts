@@ -15,8 +15,10 @@ export interface Shortfall {
 export interface Control {
   testFiles: ReadonlyMap<string, string>;
   /** The same command on the template's tests. */
-  runs: RunOnCopy[];
+  runs: ControlRun[];
 }
+
+export type ControlRun = Pick<RunOnCopy, "exitCode" | "command" | "reports" | "testFiles">;
 
 const OPT_OUT = "If the task calls for that, set `allowFewerTests`.";
 
@@ -45,11 +47,11 @@ export function shortfallOf(run: RunOnCopy, control: Control | undefined): Short
 }
 
 /** Tests that were added must not make up for the loss of one that had to be fixed. */
-function vanishedFailures(control: RunOnCopy, run: RunOnCopy): string[] {
+function vanishedFailures(control: ControlRun, run: RunOnCopy): string[] {
   const named = (reports: TestReport[]): TestReport["tests"] => reports.flatMap(({ tests }) => tests);
   const failed = named(control.reports).flatMap(({ name, outcome }) => (outcome === "failed" ? name : []));
   const ran = named(run.reports).flatMap(({ name, outcome }) => (outcome === "skipped" ? [] : name));
-  const isWritten = (name: string, { testFiles }: RunOnCopy): boolean =>
+  const isWritten = (name: string, { testFiles }: ControlRun): boolean =>
     [...testFiles.values()].some((text) => text.includes(name));
   const namesAll = ran.length >= testsRun(run.reports);
   return failed.filter(

@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { digest } from "./digest.ts";
+
+const UNUSED_MS = 7 * 24 * 3600 * 1000;
+const POLL_MS = 100;
+const PLATFORM = [process.platform, process.arch, process.versions.modules];
+
+export interface CacheEntry {
+  /** The project's folder. */
+  root: string;
+  /** All that the content depends on besides the platform, as JSON. */
+  key: unknown;
+  signal?: AbortSignal;
+}
+
+/**
+ * The folder that `build` fills, made once for all workers and runs. It appears in one step, so a build that fails or
+ * is killed leaves no entry. The cache is in `node_modules`, where no tool looks for tests or sources.
+ */
+export async function cachedFolder(
+  { root, key, signal }: CacheEntry,
+  build: (folder: string) => Promise<void>,
+): Promise<string> {
+  const cache = join(root, "node_modules/.cache/retread");
+  const entry = join(cache, digest(JSON.stringify([PLATFORM, key])));
+  while (!existsSync(entry)) {
+    signal?.throwIfAborted();
+    mkdirSync(cache, { recursive: true });
+    const release = await tryLock(entry);
+    if (!release) {
+      await setTimeout(POLL_MS);
+      continue;
+    }
+    try {
+      if (!existsSync(entry)) await fill(entry, build);
+      removeUnused(cache);
+    } finally {
+      await release().catch(() => {});
+    }
+  }
+  utimesSync(entry, new Date(), new Date());
+  return entry;
+}
+
+/** The lock only saves work. If it is taken for stale while its owner lives, both build, and the first to end counts. */
+async function tryLock(entry: string): Promise<(() => Promise<void>) | undefined> {
+  const { lock } = await import("proper-lockfile");
+  try {
+    return await lock(entry, { realpath: false, stale: 20_000, update: 2000, onCompromised: () => {} });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ELOCKED") return undefined;
+    throw error;
+  }
+}
+
+async function fill(entry: string, build: (folder: string) => Promise<void>): Promise<void> {
+  const staged = mkdtempSync(`${entry}-`);
+  try {
+    await build(staged);
+    renameSync(staged, entry);
+  } catch (error) {
+    rmSync(staged, { recursive: true, force: true });
+    if (!existsSync(entry)) throw error;
+  }
+}
+
+function removeUnused(cache: string): void {
+  for (const path of readdirSync(cache).map((name) => join(cache, name))) {
+    if (!(Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > UNUSED_MS)) continue;
+    // Moved first, so that half an entry is never found under its name.
+    const old = `${path}-old`;
+    try {
+      renameSync(path, old);
+      rmSync(old, { recursive: true, force: true });
+    } catch {
+      // Another worker is removing it.
+    }
+  }
+}
