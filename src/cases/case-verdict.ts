@@ -25,13 +25,16 @@ export function caseVerdict(facts: CaseFacts, test: TestFacts): CaseOutcome {
   const { result: own, errors } = overTrials(facts, test);
   const { settings, baseline: name } = test.plan;
   const rules = { ...settings, mode: modeOfCase(facts.definition, settings.mode), baseline: name, update: test.update };
-  const { comparison, objection } = checkBaseline(own, facts.baseline, rules);
+  const { comparison, objection } = checkBaseline(own, facts.baseline, {
+    ...rules,
+    recorded: facts.trials.map(({ isRecorded }) => isRecorded === true),
+  });
   const result = { ...own, baseline: comparison };
   if (!objection) return { result, errors };
 
   const message = objection === "missing" ? missingMessage(result, test) : differsMessage(result, test);
   return {
-    result: { ...result, status: "failed", failureClass: "failed-check", message, flaky: false },
+    result: { ...result, status: "failed", failureClass: "failed-check", message, flaky: false, checksPassed: true },
     errors: [new RetreadError("failed-check", message)],
     failsOnlyItsBaseline: true,
   };

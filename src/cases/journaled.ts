@@ -21,7 +21,7 @@ export function journaled(definition: CaseDefinition, host: TestHost): typeof ru
     const { mode, isUnchanged } = entry;
     const finished = await runTrial({ ...spec, resume, isUnchanged, settings: { ...spec.settings, mode } }, checks);
     entry.finish(finished.result);
-    return finished;
+    return { ...finished, isRecorded: finished.isRecorded || entry.isRecorded };
   };
 }
 

@@ -8,7 +8,8 @@ export function cassettePath(folder: string, key: { id: string; variant?: string
   return join(folder, `${fileName(key.id)}${variant}${trial}.json`);
 }
 
-function fileName(name: string): string {
+/** A name as the stem of a file. */
+export function fileName(name: string): string {
   if (/^[a-z0-9][a-z0-9_-]{0,79}$/.test(name)) return name;
   const words = name.toLowerCase().match(/[a-z0-9_]+/g) ?? [];
   return `${words.join("-").slice(-70).replace(/^-/, "") || "case"}~${digest(name).slice(0, 8)}`;

@@ -75,7 +75,7 @@ export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promi
     durationMs,
     keptWorkspace,
   });
-  return { result, error };
+  return { result, error, isRecorded: saved?.cassette !== undefined };
 }
 
 function isWorthRetrying({ outage }: HarnessRun, verdict: unknown): boolean {

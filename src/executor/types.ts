@@ -53,6 +53,8 @@ export interface FinishedTrial {
   result: TrialResult;
   /** Why the trial did not pass: what the checks threw, or a `RetreadError` that outranks it. */
   error?: unknown;
+  /** This run, or the one that it resumes, wrote the trial's cassette. */
+  isRecorded?: boolean;
 }
 
 export type Status = "passed" | "failed" | "errored" | "skipped";

@@ -5,7 +5,16 @@ import { caseName } from "./case-name.ts";
 import type { SavedCase } from "./named-baselines.ts";
 import { differences, dominance } from "./statistics/dominance.ts";
 import { estimateDifference, estimateRate, estimateScore, mean } from "./statistics/intervals.ts";
-import { byCase, isJudged, type Measure, outcomeOf, scoreOf, tally, tokensOf } from "./statistics/measures.ts";
+import {
+  byCase,
+  isJudged,
+  type Measure,
+  outcomeOf,
+  passedChecks,
+  scoreOf,
+  tally,
+  tokensOf,
+} from "./statistics/measures.ts";
 import type { Estimate } from "./types.ts";
 
 /** One side of a comparison: a variant, a named baseline or a run. */
@@ -98,19 +107,21 @@ function pair(first: Entrant, other: Entrant): Pairing {
       ];
     }),
   );
-  const movedTo = (status: string): string[] =>
+  const movedTo = (passes: boolean): string[] =>
     pairs
-      .filter(([before, after]) => after.status === status && before.status !== status)
+      .filter(([before, after]) => passedChecks(after) === passes && passedChecks(before) !== passes)
       .map(([, after]) => caseName(after));
   return {
     name: other.name,
     against: first.name,
     verdict: verdictOf(estimates.score),
     differences: estimates,
-    regressions: movedTo("failed"),
-    improvements: movedTo("passed"),
+    regressions: movedTo(false),
+    improvements: movedTo(true),
     causes: tally(
-      pairs.filter(([before, after]) => before.status !== after.status || before.score !== after.score).map(causeOf),
+      pairs
+        .filter(([before, after]) => passedChecks(before) !== passedChecks(after) || before.score !== after.score)
+        .map(causeOf),
     ),
     warnings: warningsOn(
       pairs,

@@ -27,6 +27,8 @@ export interface JournalEntry {
   mode: Mode;
   /** The last paid run of this trial had the same case and harness. */
   isUnchanged: boolean;
+  /** The interrupted run saved this trial's recording. */
+  isRecorded?: boolean;
   finish(result: TrialResult): void;
 }
 
@@ -55,7 +57,8 @@ export function journalEntry(
   if (entry !== earlier) writeAtomic(path, JSON.stringify(entry));
 
   // The cassette is the evidence, because a kill can fall between saving it and noting that here.
-  if (!isUnrecorded(mode)) return { mode: cassette === entry.cassette ? mode : "heal", isUnchanged, finish() {} };
+  const isRecorded = cassette !== entry.cassette;
+  if (!isUnrecorded(mode)) return { mode: isRecorded ? "heal" : mode, isUnchanged, isRecorded, finish() {} };
   return {
     mode,
     isUnchanged,

@@ -20,6 +20,7 @@ const CASE_FIELDS = [
   "file",
   "tags",
   "status",
+  "checksPassed",
   "failureClass",
   "verificationLevel",
   "score",

@@ -49,6 +49,8 @@ export interface CaseResult {
   score?: number;
   /** Missing when a price or a token count is unknown. */
   costUsd?: number;
+  /** Only its baseline fails the case, so it is a pass in rates and comparisons. */
+  checksPassed?: true;
   /** Passed only on retry. */
   flaky: boolean;
   trials: TrialResult[];

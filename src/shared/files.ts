@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { JSONError } from "parse-json";
+import { conflictLine } from "./conflicts.ts";
 import { configError, messageOf } from "./errors.ts";
 import { requireLazily } from "./lazy.ts";
 
@@ -22,6 +23,8 @@ export function readJson(path: string, shownAs: string, fix: string): unknown {
 
 /** For a text that is not JSON: "is not valid JSON at line 3 (the reason)". */
 export function jsonFault(text: string): string {
+  const conflict = conflictLine(text);
+  if (conflict) return `has an unresolved merge conflict at line ${conflict}`;
   try {
     requireLazily<typeof import("parse-json")>("parse-json").default(text);
     return "is valid JSON";

@@ -58,6 +58,12 @@ export function isUnrecorded(mode: Mode): boolean {
   return isPaid(mode) && !MODE_TABLE[mode].billed.save;
 }
 
+/** Whether a mode records without reading what was there, and so may replace a file that cannot be read. */
+export function recordsAfresh(mode: Mode): boolean {
+  const { billed } = MODE_TABLE[mode];
+  return billed.save && !billed.replay;
+}
+
 /** Whether a run writes cassettes. An off-policy run never does, nor one whose model calls are not kept. */
 export function savesCassettes({ billed, other, offPolicy }: ModeRules): boolean {
   return billed.save || (other.save && billed.replay && !offPolicy);

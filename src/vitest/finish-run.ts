@@ -10,6 +10,7 @@ import { writeRunMeta } from "../results/run-meta.ts";
 import { summarize } from "../results/summarize.ts";
 import type { CaseResult, Report, Summary } from "../results/types.ts";
 import { messageOf } from "../shared/errors.ts";
+import { recordsAfresh } from "../shared/modes.ts";
 import { count } from "../shared/text.ts";
 import { costOf } from "../trajectory/prices.ts";
 import { gather, type Gathered, unhandled } from "./gather.ts";
@@ -157,7 +158,11 @@ async function settle(
   const { testFiles } = await project.globTestFiles();
   const isWhole = own.length > 0 && own.length >= testFiles.length;
   const orphans = isWhole ? await findOrphans(finished.root, project.config.exclude) : [];
-  const settled = await settleSnapshots(finished, { orphans, removeObsolete: stamp.update === "all" });
+  const settled = await settleSnapshots(finished, {
+    orphans,
+    removeObsolete: stamp.update === "all",
+    settlesConflicts: recordsAfresh(stamp.mode),
+  });
   if (stamp.update !== "all" && updateMode(project.vitest) === "all") {
     settled.warnings.push(
       "-u has no effect on a merge. Give it to the shards, and the merge writes what they accepted.",

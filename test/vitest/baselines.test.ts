@@ -1,11 +1,12 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { readSnapshot } from "../../src/results/baselines/snapshot-file.ts";
 import { config, createProject } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { agentFiles, caseFile, casesOf, fieldOf, statuses } from "./agent.ts";
 
 const BASELINE = "__baselines__/a.bench-case.ts.json";
-const names = (project) => Object.keys(project.json(BASELINE).cases);
+const names = (project) => [...readSnapshot(project.path("a.bench-case.ts"), project).keys()].sort();
 const states = (project) => fieldOf(project, ({ baseline }) => baseline?.state);
 const projectOf = (cases, files = {}) => createProject({ ...agentFiles, "a.bench-case.ts": caseFile(cases), ...files });
 
@@ -23,6 +24,7 @@ test("is written when new but not in CI, catches the wrong file, and takes -u", 
   project.edit("tools.ts", "join(workspace, path)", 'join(workspace, "wrong.txt")');
   const changed = await project.vitest();
   expect(changed.exitCode).toBe(1);
+  expect(project.report().summary).toMatchObject({ failed: 2, passRate: { value: 1 } });
   expect(changed.output).toContain(
     [
       `"one" differs from its baseline (${BASELINE}):`,
@@ -58,8 +60,9 @@ test("is the same from recording as from replay, and -u reaches no provider", as
   expect(project.read(BASELINE)).toBe(recorded);
 
   provider.restart(() => "another answer");
-  const again = await project.vitest(["--retry=2"], { ...provider.env, RETREAD_MODE: "record" });
-  expect([again.exitCode, provider.requests.length]).toEqual([1, 2]);
+  const again = await project.vitest(["--retry=2"], { ...provider.env, RETREAD_MODE: "record", CI: "1" });
+  expect([again.exitCode, provider.requests.length]).toEqual([0, 2]);
+  expect(project.json(BASELINE).cases.one.trials[0].finalResponse).toBe("another answer");
 });
 
 test("reports obsolete entries, and removes only those with -u", async () => {

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { en } from "zod/locales";
 import * as z from "zod/mini";
 import { protocolNamed } from "../../protocols/index.ts";
+import { conflictLine } from "../../shared/conflicts.ts";
 import { configError, messageOf, RetreadError } from "../../shared/errors.ts";
 import { jsonFault, readText } from "../../shared/files.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
@@ -60,8 +61,8 @@ function parseFile(text: string, source: CassetteSource): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    const conflict = text.split("\n").findIndex((line) => line.startsWith("<<<<<<< "));
-    if (conflict !== -1) throw refusal(source, `is corrupt: line ${conflict + 1} starts an unresolved merge conflict.`);
+    const conflict = conflictLine(text);
+    if (conflict) throw refusal(source, `is corrupt: line ${conflict} starts an unresolved merge conflict.`);
     if (text.startsWith("version https://git-lfs"))
       throw refusal(source, "is a Git LFS pointer. Fetch its content with `git lfs pull`.");
     if (/^.{0,4}\0/s.test(text)) throw refusal(source, "is not UTF-8 text. Save it as UTF-8.");

@@ -1,3 +1,4 @@
+import { passedChecks } from "../../results/statistics/measures.ts";
 import { baselineNames, readNamedBaseline } from "../../results/named-baselines.ts";
 import { configError, messageOf } from "../../shared/errors.ts";
 import { locate, type ReadingFlags } from "../last-run.ts";
@@ -9,7 +10,7 @@ export async function run(_args: string[], flags: ReadingFlags): Promise<number>
   const baselines = baselineNames(root).flatMap((name) => {
     try {
       const { mode, cases } = readNamedBaseline(root, name);
-      const passed = cases.filter(({ status }) => status === "passed").length;
+      const passed = cases.filter(passedChecks).length;
       const models = new Set(cases.flatMap(({ trials }) => trials.flatMap(({ observed }) => observed.models)));
       return [{ name, cases: cases.length, passed, mode, models: [...models].sort() }];
     } catch (error) {

@@ -21,6 +21,17 @@ const DIRECTIVES = /^(?:\xEF\xBB\xBF)?(?:(?:#!|\/\/\/|\/\/ *@ts-(?:no)?check).*(
 /** One character for each byte, so that an edit in ASCII keeps all other bytes, whatever their encoding. */
 const BYTES = "latin1";
 
+const IGNORED = {
+  line: ".retread/",
+  present: /^(\xEF\xBB\xBF)?(\*\*)?\/?\.retread\/?\s*$/m,
+  note: "leaves out .retread/, where reports go",
+};
+const GENERATED = {
+  line: "cassettes/** linguist-generated=true",
+  present: /^[^#\n]*cassettes\/.*linguist-generated/m,
+  note: "marks cassettes as generated, so that a pull request folds them away",
+};
+
 const NEW_CONFIG = `import { defineConfig } from "vitest/config";
 import { agentEvals } from "vitest-retread/config";
 
@@ -95,17 +106,25 @@ function planExample(root: string): Change {
   return { file, note: "is a case with a scripted model, which needs no key", content: EXAMPLE_CASE };
 }
 
-function planIgnore(root: string): Change {
-  const file = ".gitignore";
+/** Adds `line` to one of git's files, unless a line there matches `present`. */
+function planLine(
+  root: string,
+  file: string,
+  { line, present, note }: { line: string; present: RegExp; note: string },
+): Change {
   const text = existsSync(join(root, file)) ? readFileSync(join(root, file), BYTES) : "";
   if (isWide(text))
-    return { file, note: "is not UTF-8 text, so git cannot read it. Save it as UTF-8, and add .retread/" };
-  const note = "leaves out .retread/, where reports go";
-  if (/^(\xEF\xBB\xBF)?(\*\*)?\/?\.retread\/?\s*$/m.test(text)) return { file, note };
-  return { file, note, content: Buffer.from(`${endingLine(text)}.retread/${lineEnding(text)}`, BYTES) };
+    return { file, note: `is not UTF-8 text, so git cannot read it. Save it as UTF-8, and add ${line}` };
+  if (present.test(text)) return { file, note };
+  return { file, note, content: Buffer.from(`${endingLine(text)}${line}${lineEnding(text)}`, BYTES) };
 }
 
 /** Works out every change before any is made, so that a refusal leaves the project untouched. */
 export function planInit(root: string): Change[] {
-  return [planConfig(root), planExample(root), planIgnore(root)];
+  return [
+    planConfig(root),
+    planExample(root),
+    planLine(root, ".gitignore", IGNORED),
+    planLine(root, ".gitattributes", GENERATED),
+  ];
 }

@@ -62,7 +62,7 @@ export function metricDifferences(before: BaselineEntry, after: BaselineEntry, t
   });
 }
 
-function trialDifferences(before: TrialEntry, after: TrialEntry): string[] {
+export function trialDifferences(before: TrialEntry, after: TrialEntry): string[] {
   const [was, now] = [behaviourOf(before), behaviourOf(after)];
   if (!was || !now) return [];
   return [

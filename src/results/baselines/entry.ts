@@ -2,6 +2,7 @@ import type { Behaviour, Observed } from "../../executor/types.ts";
 import type { VerificationLevel } from "../../verify/types.ts";
 import type { Factors } from "../attribution/factors.ts";
 import type { SavedCase } from "../named-baselines.ts";
+import { passedChecks } from "../statistics/measures.ts";
 import type { Fingerprint } from "../types.ts";
 
 export type Outcome = "passed" | "failed";
@@ -30,7 +31,7 @@ export interface TrialEntry extends Partial<Behaviour> {
 }
 
 export function toEntry(result: SavedCase): BaselineEntry {
-  const outcomeOf = ({ status }: { status: string }): Outcome => (status === "passed" ? "passed" : "failed");
+  const outcomeOf = (judged: Pick<SavedCase, "status">): Outcome => (passedChecks(judged) ? "passed" : "failed");
   const over = (part: "settings" | "systemPrompt" | "tools"): string =>
     [...new Set(result.trials.map(({ observed }) => observed[part]))].sort().join();
   return {

@@ -24,7 +24,11 @@ export interface Settled extends Pick<Summary, "missing" | "warnings" | "errors"
 /** Writes the accepted results, and finds the entries that no case claims. `removeObsolete` deletes those. */
 export async function settleSnapshots(
   { root, outputDir, cases, claims }: FinishedRun,
-  { orphans, removeObsolete }: { orphans: readonly string[]; removeObsolete: boolean },
+  {
+    orphans,
+    removeObsolete,
+    settlesConflicts,
+  }: { orphans: readonly string[]; removeObsolete: boolean; settlesConflicts: boolean },
 ): Promise<Settled> {
   const settled: Settled = { missing: [], warnings: [], errors: [], outdated: [] };
   const accepted = new Map<string, Snapshot>();
@@ -44,9 +48,14 @@ export async function settleSnapshots(
     const remove = removeObsolete ? obsolete : [];
     if (!removeObsolete && obsolete.length > 0 && claims.has(file)) outdated.add(file);
     if (!removeObsolete) settled.missing.push(...obsolete);
-    if (!accepted.has(file) && remove.length === 0) continue;
+    const maySettle = settlesConflicts && cases.some((result) => result.file === file && result.baseline);
+    if (!accepted.has(file) && remove.length === 0 && !maySettle) continue;
     try {
-      await updateSnapshot(path, { root, outputDir }, { write: accepted.get(file) ?? new Map(), remove });
+      await updateSnapshot(
+        path,
+        { root, outputDir, settlesConflicts },
+        { write: accepted.get(file) ?? new Map(), remove },
+      );
       removed.push(...remove);
     } catch (error) {
       const failureClass = error instanceof RetreadError ? error.failureClass : "inconclusive";
@@ -85,7 +94,7 @@ export function missingFromNamed({ root, claims }: FinishedRun, name: string): s
 /** A file that cannot be read has already failed its cases, or else is another tool's. */
 function storedNames(caseFile: string, root: string): string[] {
   try {
-    return [...readSnapshot(caseFile, root).keys()];
+    return [...readSnapshot(caseFile, { root }).keys()];
   } catch {
     return [];
   }

@@ -1,31 +1,26 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileName } from "../../cassette/path.ts";
 import { digest } from "../../shared/digest.ts";
-import { configError } from "../../shared/errors.ts";
-import { readJson, writeAtomic } from "../../shared/files.ts";
-import { isObject, type Json } from "../../shared/json.ts";
+import { writeAtomic } from "../../shared/files.ts";
 import { requireLazily } from "../../shared/lazy.ts";
-import type { Factors } from "../attribution/factors.ts";
 import type { BaselineEntry } from "./entry.ts";
-import { isFactors, type OwnFactors, sharedFactors, withoutShared, withShared } from "./shared-factors.ts";
+import { sharedFactors, withoutShared, withShared } from "./shared-factors.ts";
+import { readStored, type SnapshotAccess, type StoredSnapshot, storedText } from "./stored-snapshot.ts";
 
-const FORMAT_VERSION = 2;
 /** A killed run leaves its lock behind. The retries outlast `stale`, after which that lock is taken over. */
 const LOCK = { realpath: false, stale: 5000, retries: { retries: 300, minTimeout: 20, maxTimeout: 100 } };
 
 /** The entries of one case file, by case name. */
 export type Snapshot = Map<string, BaselineEntry>;
 
-type StoredEntry = Omit<BaselineEntry, "factors" | "observed"> & { factors?: OwnFactors };
-
-interface StoredSnapshot {
-  /** Set when the file is made and never changed, so that an entry means the same on every branch that it is merged into. */
-  shared?: Factors;
-  cases: Record<string, StoredEntry>;
-}
-
 export function snapshotPath(caseFile: string): string {
   return join(dirname(caseFile), "__baselines__", `${basename(caseFile)}.json`);
+}
+
+/** A case that comes after the main file was made gets a file of its own here: git cannot merge two insertions at one place. */
+function addedFolder(caseFile: string): string {
+  return snapshotPath(caseFile).replace(/json$/, "added");
 }
 
 export function caseFileOf(snapshot: string): string {
@@ -33,72 +28,79 @@ export function caseFileOf(snapshot: string): string {
 }
 
 /** Empty when the case file has no baseline yet. */
-export function readSnapshot(caseFile: string, root: string): Snapshot {
-  const { shared = {}, cases = {} } = readStored(snapshotPath(caseFile), root) ?? {};
+export function readSnapshot(caseFile: string, access: SnapshotAccess): Snapshot {
   return new Map(
-    Object.entries(cases).map(([name, entry]) => [name, { ...entry, factors: withShared(entry.factors, shared) }]),
+    [...readFiles(caseFile, access).values()].flatMap(({ shared = {}, cases }) =>
+      Object.entries(cases).map(([name, entry]) => [name, { ...entry, factors: withShared(entry.factors, shared) }]),
+    ),
   );
 }
 
-function readStored(path: string, root: string): StoredSnapshot | undefined {
-  if (!existsSync(path)) return undefined;
-  const shownAs = relative(root, path);
-  const fix = "Restore it from version control, or delete it and run with -u to write it again.";
-  const content = readJson(path, shownAs, fix);
-  if (isObject(content) && Number(content.formatVersion) > FORMAT_VERSION) {
-    throw configError(`${shownAs} was written by a newer Retread. Update vitest-retread to read it.`);
-  }
-  const isKnown = isObject(content) && (content.formatVersion === 1 || content.formatVersion === FORMAT_VERSION);
-  if (!isKnown || !isObject(content.cases) || !isFactors(content.shared)) {
-    throw configError(`${shownAs} is not a baseline.\n${fix}`);
-  }
-  const damaged = Object.entries(content.cases).find(([, entry]) => !isEntry(entry));
-  if (damaged) throw configError(`${shownAs} has a damaged entry for "${damaged[0]}".\n${fix}`);
-  return content as unknown as StoredSnapshot;
+/** By path, the main file first. Without that there is no baseline, so deleting it is enough to start again. */
+function readFiles(caseFile: string, access: SnapshotAccess): Map<string, StoredSnapshot> {
+  const main = snapshotPath(caseFile);
+  const paths = existsSync(main) ? [main, ...addedPaths(caseFile)] : [];
+  return new Map(paths.map((path) => [path, readStored(path, access)]));
+}
+
+function addedPaths(caseFile: string): string[] {
+  const folder = addedFolder(caseFile);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+  return names.sort().map((name) => join(folder, name));
 }
 
 /** Merges into what is on disk now, under a lock, so that shards and runs at the same time keep each other's entries. */
 export async function updateSnapshot(
   caseFile: string,
-  { root, outputDir }: { root: string; outputDir: string },
+  { outputDir, ...access }: SnapshotAccess & { outputDir: string },
   changes: { write: Snapshot; remove: readonly string[] },
 ): Promise<void> {
-  const path = snapshotPath(caseFile);
+  const main = snapshotPath(caseFile);
   const locks = join(outputDir, "locks");
   mkdirSync(locks, { recursive: true });
   const { lock } = requireLazily<typeof import("proper-lockfile")>("proper-lockfile");
-  const release = await lock(join(locks, digest(path)), LOCK);
+  const release = await lock(join(locks, digest(main)), LOCK);
   try {
-    const stored: StoredSnapshot = readStored(path, root) ?? {
-      shared: sharedFactors([...changes.write.values()]),
-      cases: {},
-    };
-    const { shared } = stored;
-    const entries = new Map(Object.entries(stored.cases));
-    for (const [name, { factors, fingerprint: _digests, observed: _sent, ...entry }] of changes.write) {
-      entries.set(name, { ...entry, factors: withoutShared(factors, shared ?? {}) });
-    }
-    for (const name of changes.remove) entries.delete(name);
-    const cases = Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
-    if (entries.size === 0) rmSync(path, { force: true });
-    else writeAtomic(path, `${JSON.stringify({ formatVersion: FORMAT_VERSION, shared, cases }, null, 2)}\n`, outputDir);
+    const files = readFiles(caseFile, access);
+    const changed = applyChanges(files, caseFile, changes);
+    const holdsCases = (path: string): boolean => Object.keys(files.get(path)?.cases ?? {}).length > 0;
+    const isKept = (path: string): boolean => (path === main ? [...files.keys()].some(holdsCases) : holdsCases(path));
+    for (const path of [...addedPaths(caseFile), main]) if (!isKept(path)) rmSync(path, { force: true });
+    for (const path of changed) if (isKept(path)) writeAtomic(path, storedText(files.get(path)!), outputDir);
+    const folder = addedFolder(caseFile);
+    if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   } finally {
     await release();
   }
 }
 
-function isEntry(entry: Json | undefined): boolean {
-  if (!isObject(entry) || !Array.isArray(entry.trials) || typeof entry.score !== "number") return false;
-  return (
-    (entry.outcome === "passed" || entry.outcome === "failed") &&
-    isFactors(entry.factors) &&
-    entry.trials.every(
-      (trial) =>
-        isObject(trial) &&
-        Array.isArray(trial.toolCalls) &&
-        trial.toolCalls.every(isObject) &&
-        typeof trial.finalResponse === "string" &&
-        isObject(trial.files),
-    )
-  );
+/** Changes `files`, and gives the paths of those that must be written. */
+function applyChanges(
+  files: Map<string, StoredSnapshot>,
+  caseFile: string,
+  { write, remove }: { write: Snapshot; remove: readonly string[] },
+): Set<string> {
+  const main = snapshotPath(caseFile);
+  const isNew = files.size === 0;
+  if (isNew) files.set(main, { shared: sharedFactors([...write.values()]), cases: {} });
+  const changed = new Set([...files.keys()].filter((path) => files.get(path)!.wasConflicted));
+  const holdersOf = (name: string): string[] =>
+    [...files.keys()].filter((path) => Object.hasOwn(files.get(path)!.cases, name));
+
+  for (const [name, { factors, fingerprint: _digests, observed: _sent, ...entry }] of write) {
+    const path = holdersOf(name).at(-1) ?? (isNew ? main : join(addedFolder(caseFile), `${fileName(name)}.json`));
+    const file = files.get(path) ?? { cases: {} };
+    const stored = { ...entry, factors: withoutShared(factors, file.shared ?? {}) };
+    // Assigning would lose a case named `__proto__`.
+    Object.defineProperty(file.cases, name, { value: stored, enumerable: true, configurable: true });
+    files.set(path, file);
+    changed.add(path);
+  }
+  for (const name of remove) {
+    for (const path of holdersOf(name)) {
+      delete files.get(path)!.cases[name];
+      changed.add(path);
+    }
+  }
+  return changed;
 }

@@ -4,7 +4,10 @@ import type { CaseResult } from "../types.ts";
 import { mean, sum } from "./intervals.ts";
 
 /** What the statistics read of a case. A named baseline holds this much too. */
-export interface MeasuredCase extends Pick<CaseResult, "id" | "variant" | "status" | "score" | "costUsd"> {
+export interface MeasuredCase extends Pick<
+  CaseResult,
+  "id" | "variant" | "status" | "checksPassed" | "score" | "costUsd"
+> {
   trials: Pick<TrialResult, "status" | "usage" | "steps">[];
 }
 
@@ -15,7 +18,12 @@ export function isJudged({ status }: Pick<CaseResult, "status">): boolean {
   return status === "passed" || status === "failed";
 }
 
-export const outcomeOf: Measure = ({ status }) => (status === "passed" ? 1 : 0);
+/** Whether a case's own checks passed, whatever its baseline says. */
+export function passedChecks({ status, checksPassed }: Pick<CaseResult, "status" | "checksPassed">): boolean {
+  return status === "passed" || checksPassed === true;
+}
+
+export const outcomeOf: Measure = (result) => Number(passedChecks(result));
 
 export const scoreOf: Measure = ({ score }) => score;
 
