@@ -91,6 +91,13 @@ export const COMMANDS: Record<string, Command> = {
     flags: { ...running, ...paying },
     examples: ["--id fix-sum", "--resume --max-tokens 500000"],
   },
+  diff: {
+    load: () => import("./commands/diff.ts"),
+    args: "[ref]",
+    help: "Say in words what changed in the cassettes since a git ref (default: HEAD)",
+    flags: { markdown: { help: "Print Markdown, for a pull request" }, ...project, ...json },
+    examples: ["main", "origin/main --markdown"],
+  },
   "list-cases": {
     load: () => import("./commands/list-cases.ts"),
     args: "[files...]",

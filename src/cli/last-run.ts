@@ -14,7 +14,7 @@ export interface ReadingFlags extends Omit<ProjectOptions, "files"> {
   json?: boolean;
 }
 
-export type Location = Pick<RunSettings, "root" | "outputDir">;
+export type Location = Pick<RunSettings, "root" | "outputDir" | "cassettesDir">;
 
 export const rootOf = ({ root = "." }: ReadingFlags): string => resolve(root);
 

@@ -89,12 +89,10 @@ test("branches merge when both add cases to the same gaps, and rewrite different
   expect([answers(), readdirSync(join(root, "__baselines__"))]).toEqual([{ a1: "x" }, ["a.bench-case.ts.json"]]);
 });
 
-test("a conflict is named, and a recording settles it without losing an entry or a pass", async () => {
+test("a conflict is named, and a recording settles it without losing an entry or the better score", async () => {
   const { update, merge, answers } = await repository();
-  const failed = resultOf(["ours"], { status: "failed" });
-  expect(await merge({ m: resultOf(["theirs"]), n: resultOf(["theirs"]) }, { m: failed, n: resultOf(["ours"]) })).toBe(
-    1,
-  );
+  const [better, worse] = [resultOf(["theirs"], { score: 0.8 }), resultOf(["ours"], { score: 0.5 })];
+  expect(await merge({ m: better, n: resultOf(["theirs"]) }, { m: worse, n: resultOf(["ours"]) })).toBe(1);
   expect(answers).toThrow(
     /^The baseline __baselines__\/a.bench-case.ts.json has an unresolved merge conflict at line \d+/,
   );

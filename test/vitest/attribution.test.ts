@@ -173,7 +173,7 @@ test("branches that edit different sources and add cases merge, and each entry k
   const base = project.read(baseline);
   expect(base.match(/left\.ts/g)).toHaveLength(1);
 
-  for (const [side, ADDED] of Object.entries({ left: "c", right: "z" })) {
+  for (const [side, ADDED] of Object.entries({ left: "c", right: "c,z" })) {
     project.edit(`${side}.ts`, "1", "2");
     await project.vitest(["-u"], { ADDED });
     project.write(`${side}.json`, project.read(baseline));

@@ -56,7 +56,9 @@ test("names each kind of invalid case, and runs the valid ones", async () => {
     plain: expect.stringMatching(
       /^The case "plain" is invalid: Unknown option "trials"\. Use one of: harness, prompt, (?!.*trials).*\.$/,
     ),
-    damaged: expect.stringMatching(/^__baselines__\/d.bench-case.ts.json cannot be read: .*\nRestore it/),
+    damaged: expect.stringMatching(
+      /^The baseline __baselines__\/d.bench-case.ts.json has an unresolved merge conflict at line 1/,
+    ),
     newer: expect.stringContaining("was written by a newer Retread"),
   });
   const { errors, passRate } = project.report().summary;

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { readSnapshot } from "../../src/results/baselines/snapshot-file.ts";
 import { createProject } from "../support/project.ts";
 import { agentFiles, caseFile } from "./agent.ts";
 
@@ -35,13 +36,14 @@ test("merged shards of one file equal a single run", async () => {
     sizes.push(new Set(sharded.report().cases.map(({ id }) => id)).size);
   }
   expect(sizes).toEqual([3, 3, 3]);
-  const fromShards = sharded.read(BASELINE);
+  const entriesOf = (project) => readSnapshot(project.path("a.bench-case.ts"), project);
+  expect(entriesOf(sharded)).toEqual(entriesOf(single));
   rmSync(sharded.path(BASELINE));
   const merged = await sharded.vitest(["--merge-reports=blobs"]);
 
   expect([merged.exitCode, counts(merged)]).toEqual([1, counts(whole)]);
   expect(withoutTimings(sharded.report())).toBe(withoutTimings(single.report()));
-  expect([fromShards, sharded.read(BASELINE)]).toEqual([single.read(BASELINE), single.read(BASELINE)]);
+  expect(sharded.read(BASELINE)).toBe(single.read(BASELINE));
 
   rmSync(sharded.path("blobs/2.json"));
   const partial = await sharded.vitest(["--merge-reports=blobs"]);
