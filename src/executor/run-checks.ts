@@ -37,6 +37,7 @@ export async function runChecks(execution: Execution, trajectory: Trajectory, ch
     caseDir: execution.trial.caseDir,
     root: execution.trial.settings.root,
     template: execution.trial.template,
+    workdir: execution.trial.options.harness?.workdir,
     prepared: execution.trial.prepared,
     signal: execution.signal,
     addVerdict: (verdict) => void verdicts.push(verdict),

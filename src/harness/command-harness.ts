@@ -62,7 +62,7 @@ commandHarness.optionsSchema = optionsSchema;
 function launch({ command, stdin }: CommandHarnessOptions, context: ProgramContext, turn: PromptTurn): Launch {
   const { prompt } = turn;
   const listed = Array.isArray(command);
-  const words = listed ? command : command({ ...turn, input: context.input, workspace: context.workspace });
+  const words = listed ? command : command({ ...turn, input: context.input, workspace: context.workdir });
   if (!commandWords.safeParse(words).success)
     throw configError("commandHarness's command function must return a list of strings.");
   const script = scriptIndex(words);

@@ -11,6 +11,15 @@ export interface IsUnknownTool extends UnknownToolMethod {}
 type ToolErrorMethod = { test(result: unknown, call: ToolCall): boolean }["test"];
 type UnknownToolMethod = { test(result: unknown): boolean }["test"];
 
+const workdir = z
+  .string()
+  .check(
+    z.regex(
+      /^(?!\/(?:dev|proc|run)(?:\/|$))(?:\/(?!\.\.?(?:\/|$))[^/]+)+$/,
+      'must be an absolute path such as "/app", outside /dev, /proc and /run',
+    ),
+  );
+
 /** What any harness may declare, besides its name and `run`. */
 export const harnessOptionsSchema = object({
   ...matchRulesSchema.shape,
@@ -41,7 +50,18 @@ export const programOptionsSchema = strictObject({
   /** Variables to add to the program's environment. `undefined` adds nothing, and removes a default. */
   env: z.optional(variables),
   /** Confines the program with bubblewrap: it writes only to its own folders, and reaches only the gateway. */
-  sandbox: z.optional(z.boolean()),
+  sandbox: z.optional(
+    z.union(
+      [
+        z.boolean(),
+        strictObject({
+          /** The path at which the program, the set-up and the verifier see the workspace, such as `/app`. */
+          workdir: z.optional(workdir),
+        }),
+      ],
+      "must be true, false or { workdir }",
+    ),
+  ),
 });
 
 const variableNames = z.union([text, z.array(z.string())]);

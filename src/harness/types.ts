@@ -8,6 +8,8 @@ export interface Harness<Input = unknown, Prompt extends string | string[] = str
   name: string;
   /** The names of its plugins, for the fingerprint and `run-meta.json`. */
   plugins?: string[];
+  /** The path at which the agent sees its workspace, if that is another. The set-up and verifiers then see it there too. */
+  workdir?: string;
   /** Runs the agent, and returns its final answer or nothing. A value that is not text is written as JSON. */
   run(context: HarnessContext<Input, Prompt>): unknown;
 }

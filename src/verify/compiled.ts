@@ -82,7 +82,7 @@ export async function runCompiled(
   const isCounted = graderOf(options) === "tests";
   const command = isCounted ? withoutFailFast(options.command) : options.command;
   const baked = origin?.prepared && { ...origin.prepared.baked, path: folder };
-  const job = { command, env, files, timeoutSec, baseDir, signal, baked };
+  const job = { command, env, files, timeoutSec, baseDir, signal, baked, workdir: origin?.workdir };
   const start = performance.now();
   const run = await runOnCopy(folder, job);
   const tookSec = (performance.now() - start) / 1000;

@@ -52,7 +52,9 @@ export function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy> {
     const [stdout, output] = [run.stdout, run.output].map((text) =>
       stripVTControlCharacters(text).replace(/^-+ generated xml file: .*retread-reports.*\n?/gm, ""),
     ) as [string, string];
-    const reports = readReports(output.replaceAll("\r\n", "\n"), command, copy, notes);
+    // node:test names a file that has no tests by its path.
+    const located = job.workdir ? output.replaceAll(` ${job.workdir}/`, ` ${copy}/`) : output;
+    const reports = readReports(located.replaceAll("\r\n", "\n"), command, copy, notes);
     const shown = output.replaceAll(copy, "<workspace>");
     return { ...run, stdout, output: shown, command, reports, exits: notedExits(notes), testFiles };
   });

@@ -1,4 +1,5 @@
 import { runProcess } from "../harness/program/run-process.ts";
+import { atWorkdir } from "../harness/program/workdir.ts";
 import { isSecretVariable } from "../secrets/variables.ts";
 
 export interface VerifierProgram {
@@ -8,6 +9,8 @@ export interface VerifierProgram {
   cwd: string;
   /** Programs are looked for in `node_modules/.bin` from here upwards, never in the agent's own. */
   baseDir: string;
+  /** The path at which the program sees `cwd`. */
+  workdir?: string;
   timeoutSec: number;
   env?: Record<string, string>;
   signal?: AbortSignal;
@@ -42,10 +45,17 @@ export function inheritedVariables(): NodeJS.ProcessEnv {
 
 /** Runs a verifier program, and ends every process that it started. */
 export async function runProgram(program: VerifierProgram): Promise<ProgramRun> {
-  const { command, cwd, baseDir, timeoutSec, signal } = program;
-  const env = { ...inheritedVariables(), PWD: cwd, NO_COLOR: "1", ...program.env, RETREAD_VERIFYING: cwd };
+  const { command, cwd, baseDir, workdir, timeoutSec, signal } = program;
+  const env = {
+    ...inheritedVariables(),
+    PWD: workdir ?? cwd,
+    NO_COLOR: "1",
+    ...program.env,
+    RETREAD_VERIFYING: cwd,
+    RETREAD_WORKDIR: workdir ?? cwd,
+  };
   const result = await runProcess({
-    command,
+    command: workdir ? atWorkdir(command, cwd, workdir) : command,
     cwd,
     env,
     mark: cwd,
@@ -58,6 +68,9 @@ export async function runProgram(program: VerifierProgram): Promise<ProgramRun> 
   const { startError, exitCode, timedOut, stdout, all } = result;
   const run = { timedOut, stdout: stdout.text, output: all.text };
   if (startError) return { ...run, problem: `"${[command].flat()[0]}" could not be started (${startError})` };
+  if (workdir && exitCode === 1 && all.text.startsWith("bwrap: ")) {
+    return { ...run, problem: `"${[command].flat()[0]}" could not be started in ${workdir} (${all.text})` };
+  }
   if (typeof command === "string" && exitCode === SHELL_NOT_FOUND) {
     return { ...run, problem: "the shell did not find a program" };
   }

@@ -32,6 +32,8 @@ export interface RunLink {
   /** The folder that the workspace was filled from. */
   template?: string;
   prepared?: PreparedTemplate;
+  /** The path at which the agent saw its workspace, if that was another. */
+  workdir?: string;
   /** The project's folder, which holds the cache. */
   root: string;
   /** Aborted when the case times out or is cancelled. */

@@ -65,6 +65,15 @@ test.each([
   );
 });
 
+test.each(["dsh", "pi", "opencode", "codex", "claude-code"])("%s works at the sandbox's workdir", async (name) => {
+  await recordAndReplay(
+    [tools[name].shell("touch /app/made && ls /app && git var GIT_AUTHOR_IDENT"), "Done."],
+    `prompt: "Go.", setup: "touch /app/ready", harness: cli("${name}", { sandbox: { workdir: "/app" } })`,
+    `expect(trajectory.toolCalls[0].result).toContain("made\\nready\\nAgent <agent@example.com>");
+     expect(trajectory.files).toEqual([{ path: "made", change: "added" }]);`,
+  );
+});
+
 test("codex keeps its own sandbox inside Retread's, and uses an MCP server", async () => {
   await recordAndReplay(
     [tools.codex.shell("touch inside; touch ~/outside"), { toolCalls: [{ name: "list_mcp_resources" }] }, "Done."],

@@ -95,7 +95,11 @@ describe("the environment", () => {
 
   test("has a fresh home and temp folder in each run", async () => {
     const context = createContext();
-    const command = ["sh", "-c", 'find ~ "$TMPDIR" -type f | wc -l; touch ~/a "$TMPDIR/b"'];
+    const command = [
+      "sh",
+      "-c",
+      'find ~ "$TMPDIR" -type f ! -name ".*" ! -name "*.pth" | wc -l; touch ~/a "$TMPDIR/b"',
+    ];
     expect([await run({ command }, context), await run({ command }, context)]).toEqual(["0", "0"]);
   });
 });
@@ -158,7 +162,8 @@ describe("failures", () => {
     [{ command: "python3 agent.py" }, "command: must be a list such as"],
     [{ command: ["a"], env: { PORT: 80 } }, "env.PORT: must be text."],
     [{ command: [] }, "command: must start with a program."],
-    [{ command: ["a"], sandbox: "yes" }, `sandbox: must be true or false, but it is "yes".`],
+    [{ command: ["a"], sandbox: "yes" }, `sandbox: must be true, false or { workdir }, but it is "yes".`],
+    [{ command: ["a"], sandbox: { workdir: "app" } }, "sandbox.workdir: must be an absolute path"],
     [{ command: ["a"], sandboxed: true }, 'Unknown option "sandboxed". Did you mean "sandbox"?'],
     [{ command: ["sh", "-c", "agent {prompt}"] }, "{prompt} must be a whole argument"],
     [{ command: ["a"], providers: { x: { url: "" } } }, 'providers.x: Unknown option "url". Use one of: baseURL,'],

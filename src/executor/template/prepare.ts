@@ -34,7 +34,7 @@ export async function withPreparedTemplate(trial: Trial): Promise<Trial> {
     const source = sourceOf(trial);
     if (!source) return trial;
     trial.templateReads.splice(0, Infinity, ...source.reads);
-    const key = ["template", LAYOUT, source.key, options.setup, tempRoot().length];
+    const key = ["template", LAYOUT, source.key, options.setup, options.harness?.workdir, tempRoot().length];
     const entry = await cachedFolder({ root: settings.root, key, signal }, (folder) => build(trial, source, folder));
     const baked = JSON.parse(readFileSync(join(entry, "baked.json"), "utf8")) as BakedPath;
     return { ...trial, template: join(entry, "files"), prepared: { key: basename(entry), baked } };
@@ -80,7 +80,7 @@ function build(trial: Trial, source: Source, entry: string): Promise<void> {
       copyDetached(draft, folder);
       await runSetup(trial, folder);
       refuseEmptySubmodules(folder, survey(folder).emptyFolders);
-      copyDetached(folder, join(entry, "files"));
+      copyDetached(folder, join(entry, "files"), trial.options.harness?.workdir);
       writeFileSync(join(entry, "baked.json"), JSON.stringify(findBaked(join(entry, "files"), folder)));
     });
   });

@@ -17,7 +17,15 @@ export async function runSetup({ options, caseDir, signal, announce, id }: Trial
   const env = { ...GIT_IDENTITY, GIT_AUTHOR_DATE, GIT_COMMITTER_DATE };
   for (const command of [options.setup ?? []].flat()) {
     announce?.(`"${id}" sets up its template: ${command}`);
-    const run = await runProgram({ command, cwd: folder, baseDir: caseDir, timeoutSec: TIMEOUT_SEC, env, signal });
+    const run = await runProgram({
+      command,
+      cwd: folder,
+      baseDir: caseDir,
+      workdir: options.harness?.workdir,
+      timeoutSec: TIMEOUT_SEC,
+      env,
+      signal,
+    });
     if (run.exitCode === 0) continue;
     const ending = run.timedOut
       ? `did not finish in ${TIMEOUT_SEC / 60} minutes`

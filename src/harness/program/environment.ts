@@ -1,4 +1,6 @@
 import type { Gateway } from "../../network/gateway/gateway.ts";
+import { GIT_VARIABLES } from "../../shared/git-settings.ts";
+import { toolchainVariables } from "./home.ts";
 import type { Route } from "./providers.ts";
 
 /** What a program needs in order to find its toolchain and its certificates. */
@@ -7,11 +9,8 @@ const INHERITED = [
   "LD_LIBRARY_PATH",
   "VIRTUAL_ENV",
   "CONDA_PREFIX",
-  "PYENV_ROOT",
-  "PYENV_VERSION",
   "JAVA_HOME",
   "GOROOT",
-  "RUSTUP_HOME",
   "DOTNET_ROOT",
   "SSL_CERT_FILE",
   "SSL_CERT_DIR",
@@ -26,6 +25,8 @@ export function baseEnvironment(home: string, temp: string): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
     ...(process.platform === "win32" ? { USERPROFILE: home, TEMP: temp, TMP: temp } : { HOME: home, TMPDIR: temp }),
+    ...toolchainVariables(),
+    ...GIT_VARIABLES,
     LANG: "C.UTF-8",
     TZ: "UTC",
     NO_COLOR: "1",

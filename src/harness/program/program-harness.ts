@@ -25,11 +25,16 @@ export function programHarness(
     ignoreHosts: options.ignoreHosts,
     dropHeaders: options.dropHeaders,
     keepHeaders: options.keepHeaders,
+    workdir: workdirOf(options),
     async run(context) {
       const { runTurns } = await import("./run-turns.ts");
       return runTurns(program, options, asAdapterContext(context));
     },
   };
+}
+
+export function workdirOf({ sandbox }: ProgramOptions): string | undefined {
+  return typeof sandbox === "object" ? sandbox.workdir : undefined;
 }
 
 function joined<T>(first: T[] = [], second: T[] = []): T[] {

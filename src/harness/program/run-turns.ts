@@ -9,6 +9,8 @@ import type { AdapterContext } from "../runtime.ts";
 import type { HarnessRuntime } from "../runtime.ts";
 import { baseEnvironment, providerVariables } from "./environment.ts";
 import { findProgram } from "./find-program.ts";
+import { furnishHome } from "./home.ts";
+import { workdirOf } from "./program-harness.ts";
 import { resolveProviders } from "./providers.ts";
 import { type ProcessResult, runProcess } from "./run-process.ts";
 import { openSandbox, type Sandbox, SANDBOX_CONFINEMENT } from "./sandbox.ts";
@@ -35,16 +37,18 @@ export async function runTurns(
   const routes = resolveProviders(program.providers, { ...process.env, ...options.env }, runtime);
   const { folder, home, temp } = makeFolders(runtime);
   const gateway = new Gateway(runtime.network(), routes);
+  const workdir = workdirOf(options);
   let sandbox: Sandbox | undefined;
   try {
     runtime.rename("gateway", gateway.address);
     runtime.rename("gateway-token", gateway.token);
-    if (options.sandbox) sandbox = await openSandbox(gateway, folder, [workspace, home, temp]);
+    if (options.sandbox) sandbox = await openSandbox(gateway, folder, [workspace, home, temp], workdir);
     const confinement = [sandbox && SANDBOX_CONFINEMENT, program.policy].filter(Boolean).join("; ");
     runtime.report({ confinement: confinement || "none" });
 
     const context: ProgramContext = {
       workspace,
+      workdir: workdir ?? workspace,
       home,
       input,
       runtime,
@@ -57,7 +61,7 @@ export async function runTurns(
       const launch = program.launch(context, { prompt: text, turn });
       const env: NodeJS.ProcessEnv = {
         ...baseEnvironment(home, temp),
-        PWD: workspace,
+        PWD: context.workdir,
         ...launch.env,
         ...options.env,
         ...providerVariables(routes.values(), gateway),
@@ -99,6 +103,7 @@ function makeFolders(runtime: HarnessRuntime): { folder: string; home: string; t
   const home = join(folder, "home");
   const temp = join(folder, "tmp");
   for (const path of [home, temp]) mkdirSync(path, { recursive: true });
+  furnishHome(home);
   return { folder, home, temp };
 }
 

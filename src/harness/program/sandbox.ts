@@ -6,8 +6,8 @@ import { withNetwork } from "../../network/context.ts";
 import { builtFile } from "../../shared/built-file.ts";
 import type { Gateway } from "../../network/gateway/gateway.ts";
 import { configError } from "../../shared/errors.ts";
-import { findProgram } from "./find-program.ts";
 import type { ProcessResult } from "./run-process.ts";
+import { findBubblewrap, mountsWith } from "./workdir.ts";
 
 export const SANDBOX_CONFINEMENT = "bubblewrap: writes only to its own folders, network only to the gateway";
 
@@ -20,15 +20,18 @@ export interface Sandbox {
   close(): void;
 }
 
-/** The sandbox has no network. The gateway reaches into it through a socket file in `folder`. */
-export async function openSandbox(gateway: Gateway, folder: string, writable: string[]): Promise<Sandbox> {
-  const bwrap = process.platform === "linux" && findProgram("bwrap", folder, process.env.PATH);
-  if (!bwrap) {
-    throw configError(
-      "sandbox: true needs Linux with bubblewrap (bwrap) on PATH, so the program was not run. " +
-        "Install it, as with: sudo apt-get install bubblewrap",
-    );
-  }
+/**
+ * The sandbox has no network. The gateway reaches into it through a socket file in `folder`. The first of `writable` is
+ * also at `workdir`.
+ */
+export async function openSandbox(
+  gateway: Gateway,
+  folder: string,
+  writable: string[],
+  workdir?: string,
+): Promise<Sandbox> {
+  const bwrap = findBubblewrap();
+  const files = workdir ? mountsWith(writable[0]!, workdir, "--ro-bind") : ["--ro-bind", "/", "/"];
   const socket = join(folder, "gateway");
   if (Buffer.byteLength(socket) > MAX_SOCKET_PATH) {
     throw configError(`The sandbox's socket, ${socket}, has too long a path. Set TMPDIR to a shorter one.`);
@@ -40,7 +43,7 @@ export async function openSandbox(gateway: Gateway, folder: string, writable: st
     ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
     // Root needs this one to make a user namespace, as a CLI's own sandbox does.
     process.getuid?.() === 0 ? ["--cap-add", "CAP_SETFCAP"] : [],
-    ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+    [...files, "--dev", "/dev", "--proc", "/proc"],
     // A read-only mount does not stop a connection to a socket file, and the system's services keep theirs here.
     existsSync("/run") ? ["--tmpfs", "/run", "--ro-bind-try", "/run/current-system", "/run/current-system"] : [],
     ["--ro-bind", folder, folder],

@@ -16,6 +16,8 @@ export interface Provider extends z.input<typeof providerSchema> {}
 /** One run of a harness: its folders and its gateway, which last for all of its turns. */
 export interface ProgramContext {
   workspace: string;
+  /** The workspace's path as the program sees it. */
+  workdir: string;
   home: string;
   input: unknown;
   runtime: HarnessRuntime;

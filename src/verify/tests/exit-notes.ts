@@ -11,7 +11,7 @@ const isTestFile = env.NODE_TEST_CONTEXT && !env.RETREAD_IN_TEST_FILE;
 if (isTestFile) env.RETREAD_IN_TEST_FILE = "1";
 if (isTestFile || /[\\/](?:_?mocha|jest)(?:$|[\\/.])/.test(argv[1] || "")) {
   const { appendFileSync } = require("fs");
-  const root = env.RETREAD_VERIFYING + require("path").sep;
+  const root = env.RETREAD_WORKDIR + require("path").sep;
   process.exit = function (...args) {
     const frame = new Error().stack.split("\n").find((line) => line.includes(root) && !line.includes("node_modules"));
     if (frame && !Number(args[0] ?? process.exitCode)) {

@@ -49,7 +49,7 @@ function keyOf({ template, prepared }: Origin, job: CopyJob, { reports }: RunOnC
   return {
     layout: ["tests", LAYOUT],
     template: prepared?.key ?? treeDigest(template!),
-    job: [command, env, files, baseDir],
+    job: [command, env, files, baseDir, job.workdir],
     read: [...hiddenSources(files, baseDir), ...scripts].map((path) => treeDigest(path)),
     variables: Object.entries(inheritedVariables())
       .flatMap(([name, value]) => (INCIDENTAL.test(name) ? [] : `${name}=${value}`))
