@@ -25,7 +25,7 @@ export interface Channel<Request extends CallRequest = CallRequest, Reply = unkn
   isRead(request: Request): boolean;
   /** Whether a reply is an error, or never came. */
   hasFailed?(reply: Reply): boolean;
-  /** Adds the credentials that a reply holds to the trial's secrets. */
+  /** Adds the credentials in a call that the cassette did not answer to the trial's secrets. */
   noteSecrets?(call: Call<Request, Reply>, secrets: Secrets): void;
   /** A call's reply as a cassette holds it. `hide` finds the secrets and run-made values that must be replaced. */
   store(call: Call<Request, Reply>, hide: Finder): JsonObject;
@@ -43,7 +43,7 @@ export type Loaded<Reply = unknown> = Pick<CallOutcome, "decoded" | "isIncomplet
 export interface RunValues {
   /** Replaces placeholders, which a stored text always holds whole. */
   expand?: (text: string) => string;
-  /** Finds recorded ids, which may be split across the pieces of a stream. */
+  /** Finds recorded ids, which may be split across the pieces of a stream, and the names of secrets. */
   rename?: Finder;
 }
 

@@ -2,11 +2,13 @@ import * as z from "zod/mini";
 import { object, regExp, text, texts } from "../shared/schemas.ts";
 
 const regExpSource = text.check(z.refine(compiles, "must be a regular expression"));
-const patterns = z.array(z.union([regExp, regExpSource], "must be a regular expression"));
+export const patterns = z.array(z.union([regExp, regExpSource], "must be a regular expression"));
 
 export const matchRulesSchema = object({
   /** Text that may differ from run to run. A string is the source of a regular expression. A named group is an id. */
   volatile: z.optional(patterns),
+  /** Personal data, such as email addresses. Like a secret, each match is stored as a name, and replayed as a stand-in. */
+  redact: z.optional(patterns),
   /** Body fields that are neither stored nor compared, as dotted paths in which `*` stands for any key or index. */
   dropFields: z.optional(texts),
   /** Request headers that are neither stored nor compared, in addition to tracing, SDK versions and signatures. */

@@ -1,38 +1,60 @@
+import { mayNameCredential } from "../secrets/credentials.ts";
+import { Naming } from "../secrets/naming.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { applyEdits, type Finder, withoutOverlaps } from "../shared/edits.ts";
 import { isObject, type Json, mapStrings } from "../shared/json.ts";
 import { replyDigest } from "./format/reply-digest.ts";
 import { storedHeader } from "./match/compare-headers.ts";
 import { nameIn, type Search } from "./volatile/known-values.ts";
-import type { Call, Exchange } from "./types.ts";
+import { type Call, type Exchange, isBilled } from "./types.ts";
 import { FREE_PORT } from "./volatile/ports.ts";
 import type { Volatile } from "./volatile/volatile.ts";
 
-/**
- * A run's calls as a cassette holds them: without secrets, and with placeholders for what the runner made. Also gives the
- * loopback addresses in them.
- */
-export function toExchanges(
-  calls: readonly Call[],
-  { known, secrets }: Volatile,
-  scripted: boolean,
-): { exchanges: Exchange[]; addresses: Set<string> } {
+/** A run's calls as a cassette holds them. */
+export interface Hidden {
+  exchanges: Exchange[];
+  /** The loopback addresses in them. */
+  addresses: Set<string>;
+  naming: Naming;
+}
+
+/** Puts names in place of the secrets in a run's calls, and placeholders in place of what the runner made. */
+export function toExchanges(calls: readonly Call[], volatile: Volatile, scripted: boolean): Hidden {
+  const { secrets } = volatile;
   secrets.addEnvironment();
-  for (const call of calls) call.channel.noteSecrets?.(call, secrets);
+  const known = secrets.size;
+  const hidden = hideAll(calls, volatile, scripted);
+  // A value that shows itself to be a secret late in the run may also stand earlier, where nothing announced it.
+  return secrets.size === known ? hidden : hideAll(calls, volatile, scripted);
+}
+
+function hideAll(calls: readonly Call[], { known, secrets, bindings }: Volatile, scripted: boolean): Hidden {
+  const naming = new Naming(bindings);
   const addresses = new Set<string>();
   const finder =
-    (search: Search): Finder =>
+    (search: Search, findSecrets: Finder): Finder =>
     (text) => {
       for (const address of text.match(FREE_PORT) ?? []) addresses.add(address);
-      return withoutOverlaps([...known.find(text, search), ...secrets.find(text)]);
+      return withoutOverlaps([...known.find(text, search), ...findSecrets(text)]);
     };
-  const inRequest = finder({ inRequest: true });
   const told = new Set<string>();
-  const hide = (text: string): string => {
-    const edits = inRequest(text);
-    for (const edit of edits) told.add(nameIn(edit.text));
-    return applyEdits(text, edits);
+  const hider = (findSecrets: Finder): ((text: string) => string) => {
+    const inRequest = finder({ inRequest: true }, findSecrets);
+    return (text) => {
+      const edits = inRequest(text);
+      for (const edit of edits) told.add(nameIn(edit.text));
+      return applyEdits(text, edits);
+    };
   };
-  const hideBody = bodyHider(hide);
+  const hide = hider((text) => naming.find(text));
+  const hideCredential = hider((text) => naming.findInField(text));
+  const hideFields = <T>(value: T, name = ""): T => {
+    if (typeof value === "string") return (mayNameCredential(name) ? hideCredential(value) : hide(value)) as T;
+    if (Array.isArray(value)) return value.map((item: unknown) => hideFields(item, name)) as T;
+    if (!isObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [hide(key), hideFields(item, key)])) as T;
+  };
+  const hideForModel = bodyHider(hide, secrets);
   const after = racedAfter(calls);
   const newIndex = new Map(calls.map(({ exchange }, index) => [exchange?.index, index]));
 
@@ -40,17 +62,20 @@ export function toExchanges(
     const { channel, kind, protocol, agent, judge, unfinished, timing, frameTimes, exchange } = call;
     const { headers, body, ...rest } = call.request;
     const storedHeaders =
-      headers && Object.entries(headers).map(([name, value]) => [name, storedHeader(value, hide(value))]);
+      headers && Object.entries(headers).map(([name, value]) => [name, storedHeader(value, hideFields(value, name))]);
     const request = {
-      ...mapStrings(rest, hide),
+      ...hideFields(rest),
       headers: storedHeaders && Object.fromEntries(storedHeaders),
-      body: hideBody(body),
+      body: isBilled(call) ? hideForModel(body) : hideFields(body),
     };
     // A server knows this machine's folders only if it was told of them. Until then, such a path is its own.
     const isRemote = channel.host !== undefined && call.source !== "script";
+    const constants = isRemote ? ["home", "tmp"].filter((name) => !told.has(name)) : [];
+    // A tool call's arguments are announced by their names, which a stream may hold in other pieces.
+    if (call.decoded) naming.find(JSON.stringify(call.decoded), true);
     const reply = channel.store(
       call,
-      finder({ constants: isRemote ? ["home", "tmp"].filter((name) => !told.has(name)) : [] }),
+      finder({ constants }, (text) => naming.findInReply(text, call.decoded !== undefined)),
     );
     const traffic = { channel, kind, protocol, request, agent, judge, timing };
     const gates = frameTimes
@@ -71,14 +96,18 @@ export function toExchanges(
       spare: call.spare,
     };
   });
-  return { exchanges, addresses };
+  return { exchanges, addresses, naming };
 }
 
 /** Requests share their earlier history items, and each is worked on once. */
-function bodyHider(hide: (text: string) => string): (body: Json | undefined) => Json | undefined {
+function bodyHider(hide: (text: string) => string, secrets: Secrets): (body: Json | undefined) => Json | undefined {
   const done = new Map<Json | undefined, Json>();
   const once = (value: Json): Json => {
-    if (!done.has(value)) done.set(value, mapStrings(value, hide));
+    if (!done.has(value)) {
+      // As JSON, a member's name announces its value.
+      secrets.learn(JSON.stringify(value) ?? "");
+      done.set(value, mapStrings(value, hide));
+    }
     return done.get(value)!;
   };
   return (body) => {

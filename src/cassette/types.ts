@@ -1,5 +1,6 @@
 import type { CallReadings, RecordedClock } from "../clock/types.ts";
 import type { ModelReply, Protocol, RequestHead } from "../protocols/types.ts";
+import type { StoredSecrets } from "../secrets/stored-secrets.ts";
 import type { Json, JsonObject } from "../shared/json.ts";
 import type { Channel } from "./channel.ts";
 import type { CallRules } from "./match/call-rules.ts";
@@ -54,6 +55,7 @@ export interface Cassette {
   readonly case: { id: string; file: string };
   /** The digest of the script that stood in for the model. */
   readonly scripted?: string;
+  readonly secrets?: StoredSecrets;
   readonly clock: RecordedClock;
   readonly volatile: VolatileFacts;
   /** The digests of its steps, for attribution. Every faithful replay would work out the same. */

@@ -15,7 +15,8 @@ export interface Executed {
 }
 
 export function stableTextsOf({ recorder, caller }: Execution, cassette: Cassette | undefined): StableTexts {
-  return stableTexts(recorder.volatile, cassette, caller.rules.declared);
+  const replayed = (): string => JSON.stringify(recorder.calls.map(({ exchange, decoded }) => exchange && decoded));
+  return stableTexts(recorder.volatile, cassette, caller.rules.declared, replayed);
 }
 
 /** What a run did, in a form that is the same for every run of the same code on the same recording. */

@@ -51,8 +51,16 @@ export function recordingText(
     ? routing.cassette
     : undefined;
   const scripted = trial.script ?? old?.scripted;
-  const { exchanges, addresses } = toExchanges(calls, volatile, scripted !== undefined);
-  const facts = factsOfRun(volatile, addresses, run ? outputTexts(run) : [], old?.volatile);
+  const { exchanges, addresses, naming } = toExchanges(calls, volatile, scripted !== undefined);
+  const outputs = run ? outputTexts(run) : [];
+  for (const output of outputs) naming.noteOutput(output);
+  const { stored: secrets, values } = naming.finish(
+    () => JSON.stringify(exchanges.map(({ request }) => request)),
+    spare.length > 0,
+  );
+  trial.namedSecrets.clear();
+  for (const [name, value] of values) trial.namedSecrets.set(name, value);
+  const facts = factsOfRun(volatile, addresses, outputs, old?.volatile);
   // The spare exchanges hold the old recording's ids, some of which this run has its own for.
   const { pairs, toCurrent } = volatile.renamings;
   const rename = (text: string): string => applyEdits(text, toCurrent(text));
@@ -66,6 +74,7 @@ export function recordingText(
     const text = cassetteText({
       case: { id: trial.id, file: trial.shown(trial.file) },
       scripted,
+      secrets,
       clock: {
         ...volatile.clock.toRecorded(),
         longTimers: timers.hasLongOnes || undefined,

@@ -25,7 +25,7 @@ export function detailOf(run: HarnessRun | undefined, divergence: Divergence | u
   }));
   const detail: TrialDetail = { steps, agents, finalResponse, files, divergence };
   const text = JSON.stringify(detail);
-  if (text.length < SMALL_DETAIL && secrets.find(text).length === 0) return text;
+  if (!secrets.mayBeIn(text) && text.length < SMALL_DETAIL) return text;
   return JSON.stringify(mapStrings(detail, (value) => shorten(secrets.redact(value), LONGEST_TEXT)));
 }
 

@@ -9,6 +9,8 @@ import { assignedPorts } from "../network/interceptors/listen.ts";
 import { withCaller } from "../network/case-network.ts";
 import { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller, Routing } from "../network/recorder/types.ts";
+import { Bindings } from "../secrets/bindings.ts";
+import { Sources } from "../secrets/sources.ts";
 import { RetreadError } from "../shared/errors.ts";
 import { tempRoot } from "../shared/run-folder.ts";
 import { withDeadline } from "./deadline.ts";
@@ -53,8 +55,17 @@ export class Execution {
       home,
     };
     for (const [name, value] of Object.entries(values)) known.add(name, value);
-    const volatile = new Volatile({ known, secrets: trial.secrets, clock, ports }, cassette);
+    const { secrets } = trial;
+    const bindings = new Bindings(
+      secrets,
+      billed.replay || other.replay ? cassette?.secrets : undefined,
+      new Sources(trial.template, this.workspace.templateFiles),
+      // A retry goes on to live calls, which need the real values.
+      other.live ? trial.namedSecrets : undefined,
+    );
+    const volatile = new Volatile({ known, secrets, bindings, clock, ports }, cassette);
     this.recorder = new Recorder(routing, volatile, this.caller, (error) => this.#controller.abort(error));
+    this.recorder.onClose(bindings.supply((file, text) => this.workspace.addToTemplate(file, text)));
     // Some SDKs add a listener for each request, and never remove it.
     setMaxListeners(0, this.signal);
     this.signal.addEventListener("abort", () => (this.stoppedAt = this.recorder.log.tick()));

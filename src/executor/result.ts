@@ -4,6 +4,7 @@ import { DivergenceError } from "../cassette/match/explain.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Call, Cassette, Traffic } from "../cassette/types.ts";
 import { type FailureClass, messageOf, RetreadError } from "../shared/errors.ts";
+import { mapStrings } from "../shared/json.ts";
 import { shorten } from "../shared/text.ts";
 import type { Bill, TrajectoryParts, Usage } from "../trajectory/types.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
@@ -48,7 +49,8 @@ export function resultOf(ended: EndedTrial): TrialResult {
   const failureClass = failureClassOf(error);
   const trajectory = run?.trajectory;
   const calls = execution?.recorder.calls ?? [];
-  const { output = String, prompt = String } = execution ? stableTextsOf(execution, cassette) : {};
+  const stable = execution && stableTextsOf(execution, cassette);
+  const { output = String, prompt = String } = stable ?? {};
   const paidEarlier = ended.retried.flatMap(({ recorder }) => recorder.live.bills);
   const executions = new Set([...ended.retried, ...(execution ? [execution] : [])]);
   const paid = [...executions].flatMap(({ recorder }) => recorder.live.bills);
@@ -93,13 +95,14 @@ export function resultOf(ended: EndedTrial): TrialResult {
     notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
     keptWorkspace: ended.keptWorkspace,
     dependencies: [trial.cassettePath, trial.templateReads, log ?? [], checks?.dependencies ?? []].flat(),
-    behaviour: checks && behaviourOf({ execution: execution!, run: run! }, cassette, output),
     observed: observedOf(trial, run, cassette, prompt),
   };
-  return {
-    ...secrets.redactAll(result),
-    detail: detailOf(run, error instanceof DivergenceError ? error.divergence : undefined, secrets),
-  };
+  const behaviour = checks && behaviourOf({ execution: execution!, run: run! }, cassette, output);
+  // What the cassette holds as it is stays in a baseline. Only the digests there follow format 1's narrower search.
+  const hidden = cassette?.format === 1 ? mapStrings(behaviour, stable!.secrets) : behaviour;
+  // The detail comes first, since it may show a value to be a secret.
+  const detail = detailOf(run, error instanceof DivergenceError ? error.divergence : undefined, secrets);
+  return { ...secrets.redactAll(result), behaviour: hidden && (cassette ? hidden : secrets.redactAll(hidden)), detail };
 }
 
 /** What weakens the evidence of a trial that was checked. */

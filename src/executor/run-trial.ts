@@ -4,15 +4,17 @@ import { messageOf, RetreadError } from "../shared/errors.ts";
 import { savesCassettes } from "../shared/modes.ts";
 import { withAdvice } from "./advice.ts";
 import { Execution } from "./execution.ts";
+import { noteKeptWorkspace, removeKeptWorkspace } from "./kept-workspace.ts";
 import { loadCassette } from "./load-cassette.ts";
 import { resultOf } from "./result.ts";
 import { routingOf } from "./routing.ts";
 import { type CheckRun, runChecks } from "./run-checks.ts";
 import { type HarnessRun, runHarness } from "./run-harness.ts";
 import type { Saved } from "./save-recording.ts";
-import { checkTrial, trialOf } from "./trial.ts";
+import { checkTrial, type Trial, trialOf } from "./trial.ts";
 import type { FinishedTrial, TrialChecks, TrialSpec } from "./types.ts";
 import { trialVerdict } from "./verdict.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Runs a harness once on one case, checks what it did, and saves the recording if the mode makes one. Never rejects. */
 export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promise<FinishedTrial> {
@@ -59,7 +61,7 @@ export async function runTrial(spec: TrialSpec, trialChecks: TrialChecks): Promi
 
   const verdict = trialVerdict({ trial, run, checks, fault });
   const error = fault === undefined ? withAdvice(verdict, trial, stored !== undefined) : verdict;
-  const { keptWorkspace, notes = [] } = execution ? tidyUp(execution, error) : {};
+  const { keptWorkspace, notes } = tidyUp(trial, execution?.workspace, error);
   const cassette = saved?.cassette ?? (run?.routing.billed.replay ? stored : undefined);
   const durationMs = performance.now() - start;
   notes.unshift(...(saved?.notes ?? []));
@@ -82,14 +84,25 @@ function isWorthRetrying({ outage }: HarnessRun, verdict: unknown): boolean {
   return outage !== undefined && outage.isTransient && verdict === outage.error;
 }
 
-/** Removes the workspace, unless it can show why the trial failed. */
-function tidyUp({ workspace }: Execution, error: unknown): { keptWorkspace?: string; notes?: string[] } {
+/** Removes the workspace that the last run kept, and this one, unless it can show why the trial failed. */
+function tidyUp(
+  trial: Trial,
+  workspace: Workspace | undefined,
+  error: unknown,
+): { keptWorkspace?: string; notes: string[] } {
   const isMisconfigured = error instanceof RetreadError && error.failureClass === "bad-configuration";
-  if (error !== undefined && !isMisconfigured && workspace.exists) return { keptWorkspace: workspace.path };
-  try {
-    workspace.remove();
-    return {};
-  } catch (fault) {
-    return { notes: [`The workspace could not be removed: ${messageOf(fault)}`] };
-  }
+  const isKept = error !== undefined && !isMisconfigured && workspace?.exists;
+  const steps = [
+    () => removeKeptWorkspace(trial),
+    () => (isKept ? noteKeptWorkspace(trial, workspace) : workspace?.remove()),
+  ];
+  const notes = steps.flatMap((step) => {
+    try {
+      step();
+      return [];
+    } catch (fault) {
+      return `The workspace could not be removed: ${messageOf(fault)}`;
+    }
+  });
+  return { keptWorkspace: isKept ? workspace.path : undefined, notes };
 }

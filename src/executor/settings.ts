@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
+import { patterns } from "../cassette/rules.ts";
 import type { HttpMode, Mode } from "../shared/modes.ts";
 import { amount, object, text, texts } from "../shared/schemas.ts";
 import { LEVELS } from "../verify/levels.ts";
@@ -44,6 +45,8 @@ export const settingsSchema = object({
   ignoreHosts: z._default(texts, []),
   /** Globs of workspace files that are never compared. */
   ignore: z._default(texts, []),
+  /** Personal data, such as email addresses. Like a secret, each match is stored as a name, and replayed as a stand-in. */
+  redact: z._default(patterns, []),
   /** US dollars per million tokens, by model name. */
   prices: z._default(z.record(z.string(), price), {}),
   /** Refuses a verdict that rests on weaker evidence. */

@@ -17,6 +17,8 @@ import type { TrialSpec } from "./types.ts";
 export interface Trial extends Readonly<TrialSpec> {
   readonly rules: ModeRules;
   readonly secrets: Secrets;
+  /** The real value of each name in the recording that this trial made last. */
+  readonly namedSecrets: Map<string, string>;
   readonly caseDir: string;
   readonly cassettePath: string;
   /** The path that the case names and, once the template is prepared, the folder that fills the workspace. */
@@ -37,10 +39,12 @@ export function trialOf(spec: TrialSpec): Trial {
   const withPatterns = (_key: string, value: unknown): unknown => (value instanceof RegExp ? value.source : value);
   const { workspaceTemplate: given } = options;
   const template = given && resolve(caseDir, typeof given === "string" ? given : given.git);
+  const personal = [settings, options.harness, options].flatMap((source) => source?.redact ?? []);
   return {
     ...spec,
     rules: rulesOf(settings),
-    secrets: new Secrets(spec.onSecret),
+    secrets: new Secrets({ personal, onAdd: spec.onSecret }),
+    namedSecrets: new Map(),
     caseDir,
     cassettePath: cassettePath(settings.cassettesDir, { id, trial, variant: spec.recordingOf ?? spec.variant }),
     template,

@@ -1,5 +1,17 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, type Stats, utimesSync } from "node:fs";
-import { join } from "node:path";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  type Stats,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, sep } from "node:path";
 import { type BakedPath, copyTree, withPath } from "../shared/copy-tree.ts";
 import { ignoredBy } from "../shared/ignored-paths.ts";
 import { newRunFolder } from "../shared/run-folder.ts";
@@ -31,6 +43,7 @@ export class Workspace {
   readonly #baked: BakedPath | undefined;
   readonly #ignore: string[];
   readonly #copied = new Map<string, Stats>();
+  readonly #added = new Map<string, Buffer>();
 
   constructor(template: string | undefined, ignore: string[], baked?: BakedPath) {
     this.#baked = baked;
@@ -46,6 +59,22 @@ export class Workspace {
       };
       copyTree(template, this.open(), { baked, onCopy });
     }
+  }
+
+  /** The paths of the files that the template gave. */
+  get templateFiles(): Iterable<string> {
+    return this.#copied.keys();
+  }
+
+  /** Writes a file as if the template held it, if the template has its folder and nothing else in its place. */
+  addToTemplate(path: string, text: string): void {
+    const file = join(this.path, path);
+    if (!this.#template || !existsSync(dirname(file)) || lstatSync(file, { throwIfNoEntry: false })) return;
+    if (!(realpathSync(dirname(file)) + sep).startsWith(this.path + sep)) return;
+    this.#added.set(path, Buffer.from(text));
+    writeFileSync(file, text);
+    utimesSync(file, TEMPLATE_TIME, TEMPLATE_TIME);
+    this.#copied.set(path, lstatSync(file));
   }
 
   /** The workspace's path, for use. */
@@ -83,7 +112,7 @@ export class Workspace {
   }
 
   #original(path: string): Buffer {
-    const content = contentOf(join(this.#template!, path));
+    const content = this.#added.get(path) ?? contentOf(join(this.#template!, path));
     return this.#baked?.files.includes(path) ? withPath(content, this.#baked.path, this.path) : content;
   }
 

@@ -40,6 +40,7 @@ export function describeLoop(settings: LoopSettings): Omit<Harness, "run"> {
     version: () => [...inner.map(versionOf), `options ${optionsDigest(settings)}`].join(", "),
     volatile: all((harness) => harness.volatile),
     dropFields: all((harness) => harness.dropFields),
+    redact: all((harness) => harness.redact),
     optionalCalls: all((harness) => harness.optionalCalls),
     ignoreHosts: all((harness) => harness.ignoreHosts),
     watch: [...all((harness) => harness.watch), ...paths.flatMap((path) => [path, `${path}/**`])],

@@ -1,18 +1,28 @@
 import type { Json } from "../shared/json.ts";
-import { REDACTED, type Secrets } from "./secrets.ts";
+import type { Secrets } from "./secrets.ts";
+import { isOrdinary, SHORTEST_SECRET } from "./words.ts";
 
 /** Where the providers' SDKs put their key. */
 export const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const SECRET_HEADER =
   /authorization|api-?key|(?:^|-)(?:token|secret|password|auth|signature|cookie)$|(?:access|subscription|secret|functions|auth|app|application|consumer|license|master|admin)-key$/;
 const SECRET_NAME =
-  /^(?:[\w-]*(?:api[_-]?key|secret|password|passwd|passphrase)|(?:access|refresh|id|o?auth|api|private|session|bearer|app|consumer|secret|subscription)[_-]?(?:token|key)|jwt)$/i;
+  /^(?:[\w-]*(?:(?:api|secret[_-]?access|private|secret)[_-]?key|(?:access|refresh|auth|api|bot)[_-]?token|secret|password|passwd|passphrase)|(?:access|refresh|id|o?auth|authorization|api|session|security|bearer|app|consumer|private|secret|subscription)[_-]?(?:token|key)|jwt)$/i;
 /** In a JSON body these are as often plain data, such as a function's signature. */
 const SECRET_PARAMETER = /^(?:x-(?:amz|goog)-(?:signature|credential|security-token)|appid|signature|pwd|user_key)$/i;
 /** These also name a cache key or a page, so only a value that looks like a credential counts as one. */
 const MAYBE_SECRET_NAME = /^(?:(?:ws|user|client)?[_-]?key|token|sig|auth)$/i;
 /** A `code` or a `key` is mostly plain data, but not when it is one long run of letters and digits. */
 const CREDENTIAL_SHAPE = /^(?=[\w+/=-]{20,200}$)(?=.*\d)(?=.*[A-Za-z]).*[A-Za-z\d]{20}/;
+
+/** Every name under which a credential is noted holds one of these. */
+export function mayNameCredential(name: string): boolean {
+  return /key|secret|pass|pwd|token|auth|sig|appid|jwt|credential/i.test(name);
+}
+
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
 
 export function isCredentialHeader(name: string): boolean {
   return SECRET_HEADER.test(name);
@@ -26,22 +36,35 @@ export function noteHeaderCredentials(secrets: Secrets, headers: Headers, keysOn
   for (const name of keysOnly ? KEY_HEADERS : [...headers.keys()].filter((key) => SECRET_HEADER.test(key))) {
     const value = headers.get(name);
     if (value === null) continue;
-    if (name.endsWith("cookie")) {
-      for (const [, cookie] of value.matchAll(/=([^;\s]{16,})/g)) secrets.add(cookie!);
-      continue;
-    }
-    const [, scheme, credential = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
-    secrets.add(credential);
-    if (scheme?.toLowerCase() === "basic")
-      secrets.add(
-        Buffer.from(credential, "base64")
-          .toString()
-          .replace(/^[^:]*:(?=.)|:$/, ""),
-      );
+    if (name.endsWith("cookie")) noteCookies(secrets, value);
+    else noteCredential(secrets, value);
   }
 }
 
-/** The parameters of a query or form, with credentials declared as secrets and left out. */
+export function noteCookies(secrets: Secrets, cookies: string): void {
+  for (const [, value] of cookies.matchAll(/=([^;\s]*)/g))
+    if (value!.length >= 16 || (value!.length >= SHORTEST_SECRET && !isOrdinary(value!))) secrets.add(value!);
+}
+
+/** A credential as a header holds it, with or without its scheme. */
+function noteCredential(secrets: Secrets, value: string): void {
+  const [, scheme, credential = value] = /^([\w-]+) +(\S+)$/.exec(value) ?? [];
+  if (/^(?:bearer|basic|token)$/i.test(credential)) return;
+  if (scheme?.toLowerCase() === "basic") {
+    const [user = "", password = ""] = Buffer.from(credential, "base64").toString().split(/:(.*)/s);
+    secrets.add(password);
+    // Some services take their key as the user's name.
+    if (password === "" || CREDENTIAL_SHAPE.test(user)) secrets.add(user);
+  }
+  secrets.add(credential);
+}
+
+/** Declares the credentials in the query and the fragment of a URL, such as a redirect's, as secrets. */
+export function noteUrlCredentials(secrets: Secrets, url: string): void {
+  for (const part of url.split(/[?#]/).slice(1)) readParameters(secrets, new URLSearchParams(part));
+}
+
+/** The parameters of a query or form, with credentials declared as secrets. */
 export function readParameters(
   secrets: Secrets,
   parameters: URLSearchParams,
@@ -54,19 +77,21 @@ export function readParameters(
       SECRET_PARAMETER.test(name) ||
       (name === "code" && CREDENTIAL_SHAPE.test(value)) ||
       (MAYBE_SECRET_NAME.test(name) && (ofProvider || (value.length >= 8 && /\d|[\w-]{16}/.test(value))));
-    if (!values.some(isSecret)) return [[name, values.length === 1 ? values[0]! : values]];
-    for (const value of values) secrets.add(value);
+    const secret = values.filter(isSecret);
+    for (const value of secret) secrets.add(value);
     // Whether a provider's key travels in the query or in a header is no part of the request.
-    return ofProvider ? [] : [[name, REDACTED]];
+    return ofProvider && secret.length > 0 ? [] : [[name, values.length === 1 ? values[0]! : values]];
   });
   return Object.fromEntries(entries);
 }
 
 /** Declares the values of members such as `client_secret` and `access_token` as secrets. */
-export function noteBodyCredentials(secrets: Secrets, body: Json | undefined, levelsLeft = 5): void {
+export function noteBodyCredentials(secrets: Secrets, body: Json | undefined, levelsLeft = 8): void {
   if (typeof body !== "object" || body === null || levelsLeft === 0) return;
   for (const [name, value] of Object.entries(body)) {
     if (typeof value === "string" && isSecretMember(name, value)) secrets.add(value);
+    else if (typeof value === "string" && /^authorization$/i.test(name) && /^\w+ \S{16}/.test(value))
+      noteCredential(secrets, value);
     else noteBodyCredentials(secrets, value, levelsLeft - 1);
   }
 }

@@ -22,13 +22,14 @@ const OWN_SHAPES = [
   /(?:Account|SharedAccess)Key=[\w+/]{20,}=*/,
   /\/services\/T\w+\/B\w+\/\w{20,}/,
   /\/api\/webhooks\/\d+\/[\w-]{40,}/,
+  /\/bot\d{6,12}:[\w-]{30,}/,
   /:\/\/[^\s:/@"\\]{0,100}:[^\s/@"\\]{3,200}(?=@)/,
 ];
 const KEY_SHAPES = [anyOf(OWN_SHAPES), anyOf(SECRETLINT_SHAPES)];
 /** Found from its first dot, with the header behind it. From its start, a long run of `eyJ` would take quadratic time. */
 const JSON_WEB_TOKEN = anyOf([/\.eyJ(?<=(eyJ[\w-]{8,})\.eyJ)[\w-]{8,}\.[\w-]{8,}/]);
 /** The part of a shape that only announces the secret. */
-const LEAD_IN = /^(?:Bearer |:\/\/[^:]*:|(?:Account|SharedAccess)Key=|\/.*\/)/;
+const LEAD_IN = /^(?:Bearer |:\/\/[^:]*:|(?:Account|SharedAccess)Key=|\/bot|\/.*\/)/;
 
 /** Writes `x{20,}` as `x{20}x*`, which V8 matches without a stack. A run of 20 MB would overflow it. */
 function anyOf(shapes: RegExp[]): RegExp {

@@ -1,69 +1,167 @@
-import { applyEdits, type Edit, occurrences, withoutOverlaps } from "../shared/edits.ts";
+import { applyEdits, withoutOverlaps } from "../shared/edits.ts";
 import { mapStrings } from "../shared/json.ts";
-import { findKeyShapes } from "./key-shapes.ts";
-import { secretValues } from "./variables.ts";
+import { findInBase64, isText } from "./base64.ts";
+import { viewsOf } from "./escapes.ts";
+import { type Found, type FoundSecret, type Origin, secretsOf } from "./found.ts";
+import { findLabelled, findPersonal, findShaped } from "./scan.ts";
+import { ValueIndex } from "./value-index.ts";
+import { secretValues, type Variables } from "./variables.ts";
+import { isStockValue, SHORTEST_SECRET, shortestCut } from "./words.ts";
 
-/** Unlike a plain `[REDACTED]`, no harness writes this itself, so matching may treat it as "any secret". */
+/** What reports and errors show of a secret. A format 1 cassette holds it in place of every secret. */
 export const REDACTED = "[retread:redacted]";
 /** What stands in for a missing API key. It is no secret. */
 export const PLACEHOLDER_KEY = "retread-placeholder-key";
 
-/** Shorter values, such as the `test` given to a local server, would turn up in ordinary text. */
-const SHORTEST_SECRET = 8;
-/** So would these, which test databases and local model servers are given, or which only set a switch. */
-const STOCK_VALUE =
-  /^(?:undefined|postgres|password|changeme|minioadmin|placeholder|not[-_]needed|lm-studio|anything|scripted|required|optional|disabled|production|development)$/i;
+const SHORTEST_INDEXED = 3;
+
+export interface SecretsOptions {
+  /** The patterns of the `redact` option. */
+  personal?: (RegExp | string)[];
+  /** Hears of each secret. */
+  onAdd?: (value: string) => void;
+}
 
 /** The values that one trial must keep out of every file. What one trial learns has no effect on another's result. */
 export class Secrets {
-  readonly #values = new Set<string>();
-  readonly #onAdd: ((value: string) => void) | undefined;
+  readonly #origins = new Map<string, Origin>();
+  readonly #index = new ValueIndex();
+  readonly #credentials = new Set<string>();
+  readonly #personal: RegExp[];
+  readonly #onAdd: SecretsOptions["onAdd"];
+  /** Whether JSON writes some secret differently. */
+  #needsEscapes: boolean;
 
-  /** Starts with the secrets in this process's environment. `onAdd` hears of each secret. */
-  constructor(onAdd?: (value: string) => void) {
+  /** Starts with the secrets in this process's environment. */
+  constructor({ personal = [], onAdd }: SecretsOptions = {}) {
+    this.#personal = personal.map((each) => new RegExp(each, `${new RegExp(each).flags.replace(/[gy]/g, "")}g`));
+    this.#needsEscapes = personal.length > 0;
     this.#onAdd = onAdd;
     this.addEnvironment();
   }
 
-  add(value: string): void {
-    if (value.length < SHORTEST_SECRET || this.#values.has(value) || value === PLACEHOLDER_KEY) return;
-    if (value.includes(REDACTED) || STOCK_VALUE.test(value)) return;
-    this.#values.add(value).add(JSON.stringify(value).slice(1, -1));
-    this.#values.add(new URLSearchParams({ v: value }).toString().slice(2));
-    this.#values.add(value.replace(/[ -~]+/g, encodeURIComponent));
+  /** How many values are searched for. */
+  get size(): number {
+    return this.#origins.size;
+  }
+
+  has(value: string): boolean {
+    return this.#origins.has(value);
+  }
+
+  add(value: string, origin: Origin = "credential"): void {
+    if (this.#credentials.has(value) || !canBeSecret(value)) return;
+    if (origin === "credential") {
+      if (!this.#origins.has(value) && this.#isDerived(value)) return;
+      this.#credentials.add(value);
+    }
+    if (origin === "personal") this.track(value, origin, Infinity);
+    else if (value.length >= SHORTEST_SECRET) this.track(value, origin);
+  }
+
+  /** Searches for a value however short or common it is. `cut` is the least of it that counts as the value cut short. */
+  track(value: string, origin: Origin, cut = shortestCut(value)): void {
+    if (value.length < SHORTEST_INDEXED || (this.#origins.has(value) && cut >= shortestCut(value))) return;
+    if (!this.#origins.has(value)) this.#origins.set(value, origin);
+    this.#index.add(value, this.#origins.get(value)!, cut);
+    this.#needsEscapes ||= JSON.stringify(value).length > value.length + 2;
     this.#onAdd?.(value);
   }
 
   /** Adds the values of the secret variables that are set now. */
-  addEnvironment(env: Record<string, string | undefined> = process.env): void {
-    for (const value of secretValues(env)) this.add(value);
+  addEnvironment(variables: Variables = process.env): void {
+    for (const [, value] of secretValues(variables)) this.add(value, "variable");
   }
 
-  /** Where `text` holds one of these secrets, or something in the shape of a well-known key. */
-  find(text: string): Edit[] {
-    let edits = findKeyShapes(text).map((span) => ({ ...span, text: REDACTED }));
-    for (const secret of this.#values)
-      if (text.includes(secret)) edits = edits.concat(occurrences(text, secret, REDACTED));
-    if (text.includes("…")) edits = edits.concat(this.#findCut(text));
-    return edits.length > 1 ? withoutOverlaps(edits) : edits;
+  /** Whether a value was sent or issued as a credential. One that is too short to search for is known only so. */
+  isCredential(value: string): boolean {
+    return this.#credentials.has(value);
   }
 
-  /** Every writer's text passes through here. */
-  readonly redact = (text: string): string => applyEdits(text, this.find(text));
+  /** The `redact` pattern that a value matches. */
+  patternOf(value: string): RegExp | undefined {
+    return this.#personal.find((pattern) => value.search(pattern) === 0);
+  }
+
+  /** Where `text` holds a secret, in any encoding: one of these values, or one that shows by its shape or its label. */
+  find(text: string): Found[] {
+    return this.#find(text, 0);
+  }
+
+  /** `find`, after which what was found is also known where nothing announces it. */
+  learn(text: string): Found[] {
+    const found = this.find(text);
+    for (const { value, origin } of secretsOf(found)) if (!this.#origins.has(value)) this.add(value, origin);
+    return found;
+  }
+
+  /** Whether any string of a JSON text may hold a secret. A `redact` pattern may need each string alone. */
+  mayBeIn(json: string): boolean {
+    return this.learn(json).length > 0 || this.#personal.length > 0;
+  }
+
+  /** Every text for people passes through here. */
+  readonly redact = (text: string): string =>
+    applyEdits(
+      text,
+      this.find(text).map(({ start, end }) => ({ start, end, text: REDACTED })),
+    );
 
   /** `redact` for every string in a JSON value. */
   redactAll<T>(value: T): T {
-    return this.find(JSON.stringify(value)).length > 0 ? mapStrings(value, this.redact) : value;
+    return this.mayBeIn(JSON.stringify(value)) ? mapStrings(value, this.redact) : value;
   }
 
-  /** Assertion libraries cut a long value with an ellipsis, which may leave most of a secret. */
-  #findCut(text: string): Edit[] {
-    return occurrences(text, "…", "").flatMap(({ start: end }) =>
-      [...this.#values].flatMap((secret) => {
-        const from = Math.max(0, end - secret.length);
-        const start = from + text.slice(from, end).lastIndexOf(secret.slice(0, SHORTEST_SECRET));
-        return start >= from && secret.startsWith(text.slice(start, end)) ? { start, end, text: REDACTED } : [];
-      }),
+  /** `depth` counts the layers of Base64 around the text. */
+  #find(text: string, depth: number): Found[] {
+    const hasValues = !this.#index.isEmpty || this.#personal.length > 0;
+    const known: Found[][] = [];
+    const guessed: FoundSecret[][] = [];
+    const mayBePersonal = this.#personal.length > 0 && (depth === 0 || isText(text));
+    for (const view of hasValues || text.includes("%") ? viewsOf(text, this.#needsEscapes) : [undefined]) {
+      const seen = view?.text ?? text;
+      const placed = (found: FoundSecret[]): FoundSecret[] =>
+        !view || seen === text
+          ? found
+          : found.map((each) => {
+              const [start, end] = [view.placeOf(each.start), view.placeOf(each.end)];
+              return { ...each, start, end, isUrlEncoded: view.isUrlEncoded && text.slice(start, end).includes("%") };
+            });
+      known.push(placed(this.#index.find(seen)));
+      if (depth === 0) guessed.push(placed([...findShaped(seen), ...findLabelled(seen)]));
+      if (mayBePersonal) guessed.push(placed(findPersonal(seen, this.#personal)));
+    }
+    if (hasValues && depth < 2) known.push(findInBase64(text, (decoded) => this.#find(decoded, depth + 1)));
+    return preferKnown(
+      withoutOverlaps(known.flat()),
+      guessed.flat().filter(({ value }) => canBeSecret(value)),
     );
   }
+
+  /** A credential that is a known secret, encoded or with a little added, is compared as that secret. */
+  #isDerived(value: string): boolean {
+    return this.#find(value, 1).some((found) => {
+      const length = found.end - found.start;
+      if ("inside" in found) return secretsOf(found.inside).some(({ origin }) => origin !== "personal");
+      return found.origin !== "personal" && (found.cut ? length === value.length : value.length - length < length / 2);
+    });
+  }
+}
+
+function canBeSecret(value: string): boolean {
+  return value !== PLACEHOLDER_KEY && !value.includes("[retread:") && !isStockValue(value);
+}
+
+/** A label says only roughly where its value ends, so it gives way to a known secret that starts under it. */
+function preferKnown(known: Found[], guessed: FoundSecret[]): Found[] {
+  if (guessed.length === 0) return known;
+  const sure = known.filter((each) => "inside" in each || (!each.cut && each.origin !== "personal"));
+  let next = 0;
+  const kept = guessed
+    .sort((a, b) => a.start - b.start)
+    .filter(({ start, end, origin }) => {
+      while (next < sure.length && sure[next]!.end <= start) next++;
+      return origin !== "label" || (sure[next]?.start ?? end) >= end;
+    });
+  return withoutOverlaps([...known, ...kept]);
 }

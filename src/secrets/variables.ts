@@ -1,9 +1,16 @@
 import { existsSync } from "node:fs";
+import { withoutPercentEscapes } from "./escapes.ts";
+import { findKeyShapes } from "./key-shapes.ts";
+import { isOrdinary } from "./words.ts";
 
 const SECRET_VARIABLE =
   /(?:(?:^|_)(?:KEY|PASS|PAT|AUTH|CREDENTIALS?|DSN)|(?:API|ACCESS|SECRET)_?KEYS?|TOKEN|SECRET|_PWD)\d*(?:_|$)|PASSW|PASSPHRASE/i;
 const DESCRIBES_A_SECRET =
   /_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|ENDPOINT|NAME|TYPE|MODE|METHOD|PROVIDER|LIMIT|PREFIX)$|(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|PUBLIC|CONFIG)_KEY/i;
+/** A `KEY` may also name a project or a setting, unless one of these says that it opens something. */
+const OPENS_SOMETHING = /API|ACCESS|SECRET|PRIVATE|PASS|TOKEN|AUTH|MASTER|SIGNING|ENCRYPTION|LICENSE/i;
+
+export type Variables = Record<string, string | undefined>;
 
 const verdicts = new Map<string, boolean>();
 
@@ -13,12 +20,24 @@ export function isSecretVariable(name: string): boolean {
   return verdicts.get(name)!;
 }
 
-/** The secrets in an environment. A variable that names a key file or a folder holds none. */
-export function secretValues(env: Record<string, string | undefined>): string[] {
-  return Object.getOwnPropertyNames(env).flatMap((name) => {
-    const value = isSecretVariable(name) ? env[name]?.trim() : undefined;
-    if (!value || /^\/[\w./-]*\.(?:json|pem|key)$/.test(value) || (name.endsWith("PWD") && existsSync(value)))
-      return [];
-    return /KEYS$/i.test(name) ? value.split(/[,\s]+/) : value;
+/** The secrets in some variables, each with its variable's name. */
+export function secretValues(variables: Variables): [name: string, value: string][] {
+  return Object.getOwnPropertyNames(variables).flatMap((name) => {
+    const value = variables[name]?.trim();
+    if (!value) return [];
+    const whole = isSecretVariable(name) && !/KEYS$/i.test(name) && isSecretValue(name, value) ? [value] : [];
+    return [...whole, ...partsOf(name, value)].map((secret): [string, string] => [name, secret]);
   });
+}
+
+/** The secrets that are only a part of a variable: the items of a list of keys, and a password or token in a URL. */
+export function partsOf(name: string, value: string): string[] {
+  if (value.includes("://")) return findKeyShapes(value).map(({ text }) => withoutPercentEscapes(text));
+  return /KEYS$/i.test(name) && isSecretVariable(name) ? value.split(/[,\s]+/) : [];
+}
+
+/** A variable that names a key file or a folder holds no secret, nor does a `KEY` that is an ordinary word. */
+function isSecretValue(name: string, value: string): boolean {
+  if (/^\/[\w./-]*\.(?:json|pem|key)$/.test(value) || (name.endsWith("PWD") && existsSync(value))) return false;
+  return !/KEY(?:_?\d+)?$/i.test(name) || !isOrdinary(value, OPENS_SOMETHING.test(name) ? 2 : undefined);
 }

@@ -10,6 +10,7 @@ import { cleanReports } from "./clean-reports.ts";
 import { enterFile, leaveFile } from "./isolation.ts";
 import { caseRegistrar } from "./register-case.ts";
 import { executorOf, refusalError, runTest } from "./run-test.ts";
+import { supplyVariables, withdrawVariables } from "./stand-in-variables.ts";
 import { declareFilteredTags, providedValues, transformedCode } from "./vitest-internals.ts";
 import { onceIn, outsideSettings, type VitestApi, type Worker } from "./worker.ts";
 
@@ -55,6 +56,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
     }
 
     onBeforeCollect(): void {
+      withdrawVariables();
       const { isolate, experimental } = this.config;
       // Without Vite's module runner, Node loads the project's files, and it loads none twice.
       const canReload = experimental.viteModuleRunner !== false;
@@ -65,6 +67,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
 
     override onAfterRunFiles(...args: Parameters<TestRunner["onAfterRunFiles"]>): void {
       super.onAfterRunFiles(...args);
+      withdrawVariables();
       leaveFile(vitest);
     }
 
@@ -75,6 +78,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       const { baseline, settings, selection } = plan;
       file.meta.retreadRun = { mode: settings.mode, gate: settings.gate, baseline, update, shard: selection.shard };
       this.#isSelected = selectorFor(relativePath(settings.root, file.filepath), selection);
+      supplyVariables(this.#worker, vitest.inject("retreadSharesModules") ? undefined : file.filepath);
       setRegistrar(caseRegistrar(this.#worker, file.filepath));
     }
 

@@ -17,7 +17,7 @@ export function createContext({ files = {}, paid = false, ...rest } = {}) {
     folder,
     network: () => network,
     rename() {},
-    secrets: new Secrets((value) => seen.secrets.push(value)),
+    secrets: new Secrets({ onAdd: (value) => seen.secrets.push(value) }),
     report: (facts) => Object.assign(seen.facts, facts),
   };
   return { prompt: "go", workspace: folder("workspace"), signal: new AbortController().signal, runtime, seen, ...rest };

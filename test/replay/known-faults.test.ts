@@ -168,7 +168,7 @@ describe("files", { timeout: 300_000 }, () => {
       "passed",
     ]);
     expect(record.cases["secrets-crash"].failureClass).toBe("harness-crash");
-    expect(heal.files["cassettes/secrets.json"]).toContain("Now [retread:redacted]");
+    expect(heal.files["cassettes/secrets.json"]).toContain("Now [retread:secret ");
     const secret = new RegExp(`${KEY}|bearer-of-bad-news`);
     for (const { files, output } of [record, replay, heal]) expect(holding({ ...files, output }, secret)).toEqual([]);
   });

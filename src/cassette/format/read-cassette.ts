@@ -73,7 +73,7 @@ function parseFile(text: string, source: CassetteSource): unknown {
 function expand(file: JsonObject, text: string, source: CassetteSource): Cassette {
   const format = file.retread as number;
   const stored = checked(storedCassette, format === 1 ? fromFormat1(file) : file, []);
-  const { scripted } = stored;
+  const { scripted, secrets } = stored;
   const volatile =
     format === 1 ? { ...stored.volatile, ports: undefined, folders: undefined, moments: undefined } : stored.volatile;
   const clock = loadClock(stored.clock);
@@ -90,7 +90,7 @@ function expand(file: JsonObject, text: string, source: CassetteSource): Cassett
     }
     exchanges.push(exchange);
   }
-  return { format, case: stored.case, scripted, clock, volatile, steps: stored.steps, exchanges, text };
+  return { format, case: stored.case, scripted, secrets, clock, volatile, steps: stored.steps, exchanges, text };
 }
 
 function exchangeOf(

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { storedSecrets } from "../../secrets/stored-secrets.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { CALL_KINDS } from "../types.ts";
 import type { RequestDelta } from "./request-delta.ts";
@@ -36,6 +37,7 @@ export const storedExchange = z.object({
 export const storedCassette = z.object({
   case: z.object({ id: z.string(), file: z.string() }),
   scripted: z.optional(z.string()),
+  secrets: z.optional(storedSecrets),
   clock: storedClock,
   steps: z.optional(z.string()),
   volatile: z.prefault(volatileFacts, {}),

@@ -12,6 +12,7 @@ const LINE_LENGTH = 160;
 export function cassetteText({
   case: owner,
   scripted,
+  secrets,
   clock,
   volatile,
   steps,
@@ -23,6 +24,7 @@ export function cassetteText({
     retread: FORMAT_VERSION,
     case: owner,
     scripted,
+    secrets,
     clock: storeClock(clock),
     volatile: facts.length > 0 ? Object.fromEntries(facts) : undefined,
     steps,

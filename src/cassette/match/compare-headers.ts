@@ -28,11 +28,11 @@ export function headerDifference(
     if (then !== undefined && now !== undefined) {
       const isSame = then.startsWith(DIGESTED)
         ? then === DIGESTED + digest(now)
-        : !volatile.compare(then, now, new Comparison(comparison.declared), name);
+        : !volatile.compare(then, now, new Comparison(comparison.declared, undefined, comparison.secrets), name);
       if (isSame) continue;
     }
     if (comparison.learn !== "all") {
-      const current = now && storedHeader(now, volatile.secrets.redact(now));
+      const current = now && storedHeader(now, volatile.bindings.redact(now));
       return { path: ["headers", name], recorded: then && volatile.known.expand(then), current, isOutsideBody: true };
     }
     comparison.learned++;

@@ -1,7 +1,7 @@
 import { RetreadError } from "../../shared/errors.ts";
 import { count } from "../../shared/text.ts";
 import { aroundChange, describeChange } from "../../shared/text-diff.ts";
-import type { Secrets } from "../../secrets/secrets.ts";
+import type { Bindings } from "../../secrets/bindings.ts";
 import { modelOf } from "../channel.ts";
 import type { Call, Exchange, Traffic } from "../types.ts";
 import type { Difference } from "./compare.ts";
@@ -46,7 +46,7 @@ export function changedRequest(
   step: number,
   difference: Difference,
   earlier: readonly Call[],
-  { redact }: Secrets,
+  { redact }: Bindings,
 ): DivergenceError {
   const { path, lengths } = difference;
   const field = fieldName(path);

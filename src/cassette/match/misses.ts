@@ -34,7 +34,7 @@ export class Misses {
     const step = nearest && this.#nearest.stepOf.get(nearest)!;
     if (nearest && modelOf(nearest) !== modelOf(call)) return otherModel(call, nearest, step!);
     if (nearest && difference && !goesElsewhere(call, nearest, difference)) {
-      return changedRequest(call, step!, difference, this.#calls, this.#volatile.secrets);
+      return changedRequest(call, step!, difference, this.#calls, this.#volatile.bindings);
     }
     const alike = this.#exchanges.filter(({ kind, judge }) => kind === call.kind && judge === call.judge);
     return unrecorded(call, this.#conversationsOf(call).steps.length + 1, alike.length);

@@ -1,4 +1,4 @@
-import { REDACTED } from "../../secrets/secrets.ts";
+import { type Finder, withoutOverlaps } from "../../shared/edits.ts";
 import { type Loaded, modelOf } from "../channel.ts";
 import { historyOf } from "../format/request-delta.ts";
 import type { Call, Cassette, Exchange, Traffic } from "../types.ts";
@@ -12,6 +12,7 @@ export class Player {
   readonly #unserved: Set<Exchange>;
   readonly #volatile: Volatile;
   readonly #holdsPlaceholders: boolean;
+  readonly #holdsSecrets: boolean;
   /** The unserved exchanges that could match a request of each shape, in recorded order. */
   readonly #byShape = new Map<string, Set<Exchange>>();
 
@@ -20,6 +21,7 @@ export class Player {
     this.#unserved = new Set(cassette?.exchanges.filter(serves));
     this.#volatile = volatile;
     this.#holdsPlaceholders = cassette?.text.includes("{{retread:") ?? false;
+    this.#holdsSecrets = cassette?.secrets !== undefined;
     for (const exchange of this.#unserved) {
       const shape = shapeOf(exchange);
       this.#byShape.set(shape, (this.#byShape.get(shape) ?? new Set<Exchange>()).add(exchange));
@@ -62,12 +64,15 @@ export class Player {
     return exchange;
   }
 
-  /** The reply of `exchange`, with this run's paths and ids in it. */
+  /** The reply of `exchange`, with this run's paths, ids and secrets in it. */
   replyOf(exchange: Exchange): Loaded {
-    const { known, renamings } = this.#volatile;
+    const { known, renamings, bindings } = this.#volatile;
+    const ids = renamings.pairs.size > 0 ? renamings.toCurrent : undefined;
+    const both: Finder = (text) => withoutOverlaps([...bindings.expand(text), ...(ids?.(text) ?? [])]);
+    const holdsSecrets = this.#holdsSecrets && JSON.stringify(exchange.reply).includes("[retread:");
     return exchange.channel.load(exchange, {
       expand: this.#holdsPlaceholders ? (text) => known.expandReply(text) : undefined,
-      rename: renamings.pairs.size > 0 ? renamings.toCurrent : undefined,
+      rename: holdsSecrets ? both : ids,
     });
   }
 
@@ -75,7 +80,7 @@ export class Player {
   #matches(exchange: Exchange, call: Call, comparison: Comparison): boolean {
     if (this.comparer.difference(exchange, call, comparison)) return false;
     const recorded = modelOf(exchange);
-    return this.#volatile.known.expand(recorded) === modelOf(call) || recorded.includes(REDACTED);
+    return this.#volatile.known.expand(recorded) === modelOf(call) || recorded.includes("[retread:");
   }
 }
 

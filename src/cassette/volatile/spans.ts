@@ -1,5 +1,7 @@
 import { machinePlace } from "../../clock/machine.ts";
-import { REDACTED, type Secrets } from "../../secrets/secrets.ts";
+import type { SentText } from "../../secrets/read-secret.ts";
+import { REDACTED } from "../../secrets/secrets.ts";
+import { type Marker, markersIn } from "../../secrets/stored-secrets.ts";
 import { type Edit, occurrences, spansOf, withoutOverlaps } from "../../shared/edits.ts";
 import { escapeRegExp } from "../../shared/text.ts";
 import type { IdIndex } from "./id-index.ts";
@@ -8,9 +10,11 @@ import { BASE64, IS_UUID, NUMBER, UUID } from "./tokens.ts";
 
 /** A span of a recorded text where this run's text may differ. */
 export interface VolatileSpan extends Edit {
-  kind: "secret" | "masked" | "zone" | "id" | "port" | "declared";
+  kind: "secret" | "redacted" | "masked" | "zone" | "id" | "port" | "declared";
   /** For a declared span: its pattern, sticky. */
   pattern?: RegExp;
+  /** For a secret's span. */
+  marker?: Marker;
 }
 
 /** A declared pattern, ready to search a text and to match at one place. */
@@ -47,12 +51,18 @@ export function declare(pattern: RegExp | string): Declared {
 }
 
 /** `timeZone` is the recording's, and is given only where code that no pinned clock reaches may have named it. */
-export function findVolatileSpans(text: string, declared: Declared[], ids: IdIndex, timeZone?: string): VolatileSpan[] {
+export function findVolatileSpans(
+  text: string,
+  declared: Declared[],
+  ids: IdIndex,
+  { format, timeZone }: { format?: number; timeZone?: string },
+): VolatileSpan[] {
   const of = (kind: VolatileSpan["kind"], spans: Edit[], pattern?: RegExp): VolatileSpan[] =>
     spans.map((span) => ({ ...span, kind, pattern }));
   return withoutOverlaps([
     ...declared.flatMap(({ everywhere, here }) => of("declared", spansOf(text, everywhere), here)),
-    ...of("secret", occurrences(text, REDACTED, REDACTED)),
+    ...markersIn(text).map((marker): VolatileSpan => ({ ...marker, kind: "secret", marker })),
+    ...(format === 1 ? of("redacted", occurrences(text, REDACTED, REDACTED)) : []),
     ...of("masked", spansOf(text, MASKED)),
     ...of("id", ids.find(text)),
     ...of("port", spansOf(text, FREE_PORT)),
@@ -68,15 +78,8 @@ function zonePattern(timeZone: string, flags: string): RegExp {
   );
 }
 
-/** A text of this run, with the end of the secret that starts at each place, once a span has needed those. */
-export interface Sent {
-  text: string;
-  secrets: Secrets;
-  secretEnds?: Map<number, number>;
-}
-
 /** The text that stands at `position` of this run's text in place of `span`. `next` is what follows the span. */
-export function fill(span: VolatileSpan, sent: Sent, position: number, next: string): string | undefined {
+export function fill(span: VolatileSpan, sent: SentText, position: number, next: string): string | undefined {
   const current = sent.text;
   const take = (pattern: RegExp): string | undefined => {
     pattern.lastIndex = position;
@@ -95,14 +98,13 @@ export function fill(span: VolatileSpan, sent: Sent, position: number, next: str
       return take(zonePattern(machinePlace().timeZone, "y")) ?? asRecorded;
     case "masked":
       return asRecorded ?? take(/\d$/.test(unmask(span.text)) ? HERE.bareNumber : HERE.number);
-    case "secret": {
-      // A replay may have another secret there, or none, so any one word will do.
-      sent.secretEnds ??= new Map(sent.secrets.find(current).map(({ start, end }) => [start, end]));
-      const end = sent.secretEnds.get(position);
-      return (
-        asRecorded ??
-        (end ? current.slice(position, end) : upToNext(String.raw`[^\s"'\\]*?`, String.raw`(?![^\s"'\\])`))
-      );
+    case "secret":
+      // The harness may have read a cassette.
+      return asRecorded;
+    case "redacted": {
+      // Format 1 does not say which secret it was, and a replay may have none, so any one word will do.
+      const secret = sent.secretAt(position);
+      return asRecorded ?? (secret ? current.slice(position, secret.end) : sent.wordAt(position, next));
     }
     case "id": {
       if (IS_UUID.test(span.text)) return take(HERE.uuid);

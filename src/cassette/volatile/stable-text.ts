@@ -1,4 +1,4 @@
-import { PLACEHOLDER_KEY, REDACTED } from "../../secrets/secrets.ts";
+import { format1Secrets, stableSecrets } from "../../secrets/stable-secrets.ts";
 import { applyEdits } from "../../shared/edits.ts";
 import type { Cassette } from "../types.ts";
 import { IdIndex } from "./id-index.ts";
@@ -19,10 +19,28 @@ export interface StableTexts {
   output: (text: string) => string;
   /** For the fingerprint, which is also the same for recordings made on different days. */
   prompt: (text: string) => string;
+  /** Removes the secrets alone, as `output` does. */
+  secrets: (text: string) => string;
 }
 
-/** Makes the functions that remove a run's secrets and volatile values from a text, so that every run gives the same. */
-export function stableTexts(volatile: Volatile, cassette: Cassette | undefined, declared: Declared[]): StableTexts {
+/**
+ * Makes the functions that remove a run's secrets and volatile values from a text, so that every run gives the same.
+ * `replayed` gives the text of the model's replies that came from the cassette, where it may be in pieces.
+ */
+export function stableTexts(
+  volatile: Volatile,
+  cassette: Cassette | undefined,
+  declared: Declared[],
+  replayed = (): string => "",
+): StableTexts {
+  let replies: string | undefined;
+  const recording = cassette && {
+    format: cassette.format,
+    holds: (value: string): boolean =>
+      [cassette.text, (replies ??= replayed())].some((text) => text.includes(JSON.stringify(value).slice(1, -1))),
+  };
+  const secrets = stableSecrets(volatile.bindings, recording, true);
+  const asFormat1 = recording?.format === 1 ? format1Secrets(volatile.bindings, recording) : undefined;
   const ids = new IdIndex(cassette?.volatile.ids);
   const moments = cassette === volatile.cassette ? volatile.moments : new Moments(cassette, volatile.clock);
   const { folders, ports, moments: recordedMoments } = cassette?.volatile ?? {};
@@ -45,13 +63,16 @@ export function stableTexts(volatile: Volatile, cassette: Cassette | undefined, 
     return moments.wasNow(same) ? NOW : recordedMoments.find((then) => moments.areAlike(then, same))!;
   };
 
-  const stableWith = (maskMoment: (moment: string) => string): ((text: string) => string) => {
+  const stableWith = (
+    maskMoment: (moment: string) => string,
+    hideSecrets: (text: string) => string,
+  ): ((text: string) => string) => {
     const masked = new Map<string, string>();
     const once = (moment: string): string => masked.get(moment) ?? masked.set(moment, maskMoment(moment)).get(moment)!;
     return (original) => {
       let text = applyEdits(original, volatile.renamings.toRecorded(original));
       for (const { everywhere } of declared) text = text.replace(everywhere, (found) => found && VOLATILE);
-      text = volatile.secrets.redact(volatile.known.hide(text, { constants })).replaceAll(PLACEHOLDER_KEY, REDACTED);
+      text = hideSecrets(volatile.known.hide(text, { constants }));
       text = withoutTimings(text).replace(FREE_PORT, (address) => (isMadePort(address) ? "{{address}}" : address));
       text = applyEdits(
         text,
@@ -60,5 +81,9 @@ export function stableTexts(volatile: Volatile, cassette: Cassette | undefined, 
       return MAY_HOLD_MOMENT.test(text) ? text.replace(MOMENT, once) : text;
     };
   };
-  return { output: stableWith(outputMoment), prompt: stableWith(anyNow) };
+  return {
+    output: stableWith(outputMoment, asFormat1 ?? secrets),
+    prompt: stableWith(anyNow, asFormat1 ?? stableSecrets(volatile.bindings, recording, false)),
+    secrets,
+  };
 }

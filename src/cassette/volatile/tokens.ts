@@ -3,7 +3,8 @@ import { DATE, IS_EPOCH } from "./moment-text.ts";
 export const UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 const UNIT = String.raw` ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b`;
 export const NUMBER = String.raw`\d+(?:\.\d+)?(?:e-\d+)?(?:${UNIT})?`;
-const WORD = String.raw`(?:(?!${UUID}|\d{4}-\d\d-\d\d(?![\da-f]))[\w-])+`;
+/** A longer run is several words, since each character takes a place on the engine's stack. */
+const WORD = String.raw`(?:(?!${UUID}|\d{4}-\d\d-\d\d(?![\da-f]))[\w-]){1,4096}`;
 /** Random bytes in Base64. A path has the same alphabet, but few capitals, and a part in lower case alone. */
 export const BASE64 =
   String.raw`(?<![\w+/-])(?=[a-z\d+/]{0,99}[A-Z])(?:(?![\w+/]{0,99}?(?<![\w+])[a-z]{3,}/)|(?=(?:[a-z\d+/]{0,99}[A-Z]){4}))` +

@@ -1,4 +1,8 @@
 import { CaseClock } from "../../clock/case-clock.ts";
+import { decodeBase64, readBase64 } from "../../secrets/base64.ts";
+import { Bindings } from "../../secrets/bindings.ts";
+import { type Place, readSecret, SentText } from "../../secrets/read-secret.ts";
+import type { Marker } from "../../secrets/stored-secrets.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { applyEdits, type Edit, spansOf } from "../../shared/edits.ts";
 import type { Cassette } from "../types.ts";
@@ -9,7 +13,7 @@ import { type KnownValues, OPENING } from "./known-values.ts";
 import { Moments } from "./moments.ts";
 import { CHANGING, portOf, PortOrigins } from "./ports.ts";
 import { Renamings } from "./renamings.ts";
-import { fill, findVolatileSpans, mask, type Sent, unmask, type VolatileSpan } from "./spans.ts";
+import { fill, findVolatileSpans, mask, unmask, type VolatileSpan } from "./spans.ts";
 import { withoutTimings } from "./timing-lines.ts";
 import { isDuration, isMoment, TOKEN, variationOf } from "./tokens.ts";
 import { type ChangedToken, pastMoments, pastTokens } from "./walk-text.ts";
@@ -26,6 +30,7 @@ export interface Mismatch {
 export interface RunSpecifics {
   known: KnownValues;
   secrets: Secrets;
+  bindings?: Bindings;
   clock?: CaseClock;
   ports?: PortOrigins;
 }
@@ -34,6 +39,7 @@ export interface RunSpecifics {
 export class Volatile {
   readonly known: KnownValues;
   readonly secrets: Secrets;
+  readonly bindings: Bindings;
   readonly clock: CaseClock;
   readonly ports: PortOrigins;
   readonly moments: Moments;
@@ -49,11 +55,18 @@ export class Volatile {
   readonly #masks = new Map<string, string>();
 
   constructor(
-    { known, secrets, clock = new CaseClock(), ports = new PortOrigins() }: RunSpecifics,
+    {
+      known,
+      secrets,
+      bindings = new Bindings(secrets),
+      clock = new CaseClock(),
+      ports = new PortOrigins(),
+    }: RunSpecifics,
     cassette?: Cassette,
   ) {
     this.known = known;
     this.secrets = secrets;
+    this.bindings = bindings;
     this.clock = clock;
     this.ports = ports;
     this.cassette = cassette;
@@ -74,6 +87,7 @@ export class Volatile {
 
   accept(comparison: Comparison): void {
     for (const [recorded, current] of comparison.pairs) this.renamings.add(recorded, current);
+    for (const [value, name] of comparison.secrets) this.bindings.bind(name, value);
     for (const id of comparison.learnedIds) this.ids.add(id);
     for (const work of comparison.onAccept) work();
   }
@@ -107,9 +121,12 @@ export class Volatile {
     const recorded = withoutTimings(this.cassette?.format === 1 ? unmask(expanded, isMoment) : expanded);
     const current = withoutTimings(sent);
     const zone = !isEqual && this.moments.mayBeUnpinned ? this.cassette?.clock.timeZone : undefined;
-    const spans = findVolatileSpans(recorded, comparison.declared, this.ids, zone);
+    const spans = findVolatileSpans(recorded, comparison.declared, this.ids, {
+      format: this.cassette?.format,
+      timeZone: zone,
+    });
     if (isEqual && spans.length === 0) this.#constants.add(sent);
-    const fillings: Sent = { text: current, secrets: this.secrets };
+    const fillings = new SentText(current, this.bindings);
     const masks: Edit[] = [];
     let from = 0;
     let position = 0;
@@ -138,7 +155,13 @@ export class Volatile {
       const next = recorded.slice(span.end, Math.min(span.end + 12, spans[index + 1]?.start ?? Infinity));
       // What follows the span tells where it ends, as far as that text cannot itself differ.
       const fixed = comparison.learn ? next.slice(0, 1) : next.replace(/(?<=.)(?:\d|\b[A-Z]).*/s, "");
-      const filling = this.#fill(span, fillings, position, fixed, comparison);
+      const filling = this.#fill(
+        span,
+        fillings,
+        position,
+        span.marker ? next.replace(/(?<=.)(?:\d|\b[A-Z]).*/s, "") : fixed,
+        comparison,
+      );
       if (filling === undefined) return mismatch();
       from = span.end;
       position += filling.length;
@@ -150,8 +173,16 @@ export class Volatile {
     return undefined;
   }
 
-  #fill(span: VolatileSpan, sent: Sent, position: number, next: string, comparison: Comparison): string | undefined {
+  #fill(
+    span: VolatileSpan,
+    sent: SentText,
+    position: number,
+    next: string,
+    comparison: Comparison,
+  ): string | undefined {
     const { kind, text } = span;
+    const end = span.marker && this.#pastSecret(span.marker, { sent, position, next }, comparison);
+    if (end !== undefined) return sent.text.slice(position, end);
     const paired = kind === "id" && (this.renamings.pairs.get(text) ?? comparison.pairs.get(text));
     if (paired) return sent.text.startsWith(paired, position) ? paired : undefined;
     const filling = fill(span, sent, position, next);
@@ -165,6 +196,17 @@ export class Volatile {
         (this.isSamePort(text, filling) || this.#learnPort(text, comparison)) && this.#pair(text, filling, comparison);
     } else if (kind === "declared") fits = this.#pairIdsWithin(span, filling, comparison);
     return fits ? filling : undefined;
+  }
+
+  /** Where a marker's secret ends in this run's text, if it is there. Base64 is compared by what it decodes to. */
+  #pastSecret(marker: Marker, place: Place, comparison: Comparison): number | undefined {
+    if (marker.kind === "secret") return readSecret(marker, place, comparison.secrets);
+    const { sent, position, next } = place;
+    let run = readBase64(sent.text, position);
+    // What follows may be of the same alphabet, as the rest of a path is.
+    if (next && !sent.text.startsWith(next, run.end))
+      run = readBase64(sent.text.slice(0, Math.max(position, sent.text.lastIndexOf(next, run.end))), position);
+    return this.compare(decodeBase64(marker.content), decodeBase64(run.digits), comparison) ? undefined : run.end;
   }
 
   #learnPort(address: string, comparison: Comparison): boolean {

@@ -21,6 +21,7 @@ export function programHarness(
     watch: joined(defaults.watch, options.watch),
     volatile: joined(defaults.volatile, options.volatile),
     dropFields: joined(defaults.dropFields, options.dropFields),
+    redact: options.redact,
     optionalCalls: options.optionalCalls,
     ignoreHosts: options.ignoreHosts,
     dropHeaders: options.dropHeaders,

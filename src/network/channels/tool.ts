@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Channel } from "../../cassette/channel.ts";
+import { noteBodyCredentials } from "../../secrets/credentials.ts";
 import { applyEdits } from "../../shared/edits.ts";
 import { configError, messageOf } from "../../shared/errors.ts";
 import { type Json, type JsonObject, mapStrings } from "../../shared/json.ts";
@@ -29,6 +30,9 @@ export const toolChannel: Channel<{ name: string; body?: Json }, ToolReply> = {
   comparedFields: ({ request }) => ({ name: request.name }),
   isRead: () => false,
   hasFailed: ({ error }) => error !== undefined,
+  noteSecrets({ request, reply }, secrets) {
+    noteBodyCredentials(secrets, [request.body ?? null, reply?.value ?? null]);
+  },
   store: ({ reply = { unfinished: true } }, hide) =>
     mapStrings(reply as JsonObject, (text) => applyEdits(text, hide(text))),
   load({ reply: stored }, { expand, rename } = {}) {

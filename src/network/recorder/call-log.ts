@@ -2,6 +2,7 @@ import { nextTick } from "node:process";
 import type { CallRules } from "../../cassette/match/call-rules.ts";
 import type { Call, CallOutcome, CallRequest } from "../../cassette/types.ts";
 import type { CaseClock } from "../../clock/case-clock.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import type { Caller, Outgoing } from "./types.ts";
 
 /** The calls of one execution, in the order in which they began. Nothing else writes to a `Call`. */
@@ -10,10 +11,12 @@ export class CallLog {
   readonly inTools: Call[] = [];
   readonly #calls: Call[] = [];
   readonly #clock: CaseClock;
+  readonly #secrets: Secrets;
   #time = 0;
   #hasJustAnswered = false;
 
-  constructor(clock: CaseClock) {
+  constructor(clock: CaseClock, secrets: Secrets) {
+    this.#secrets = secrets;
     this.#clock = clock;
   }
 
@@ -38,6 +41,7 @@ export class CallLog {
 
   settle(call: Call, outcome: CallOutcome): void {
     Object.assign(call, outcome);
+    if (outcome.reply && !call.exchange) call.channel.noteSecrets?.(call, this.#secrets);
   }
 
   /** Notes that a call is one for the cassette, so that the clock's readings from here on are filed under it. */

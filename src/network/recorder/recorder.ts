@@ -48,7 +48,7 @@ export class Recorder {
     this.#onRefusal = onRefusal;
     const { cassette, billed } = routing;
     this.timers = new ShortTimers(!billed.live && cassette?.format === 2 && !cassette.clock.longTimers);
-    this.log = new CallLog(volatile.clock);
+    this.log = new CallLog(volatile.clock, volatile.secrets);
     this.playback = new Playback(routing, volatile, this.log, (exchange) => this.#isRequired(exchange));
     this.live = new LiveCalls(this.log, (call, error) => this.refuse(call, error));
     this.handlers = routing.handlers.map(unusedCopy);

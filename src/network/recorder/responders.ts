@@ -4,6 +4,7 @@ import { type Call, isBilled } from "../../cassette/types.ts";
 import { configError } from "../../shared/errors.ts";
 import type { Bill } from "../../trajectory/types.ts";
 import { askScript } from "./ask-script.ts";
+import { requireRealSecrets } from "./real-secrets.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Caller, Outgoing } from "./types.ts";
 
@@ -104,8 +105,10 @@ const script: Responder = ({ call, outgoing }, recorder) => {
   return outgoing.deliver(reply, { onEnd: () => log.noteRead(call) });
 };
 
-const live: Responder = ({ call, outgoing }, { routing, log, live: calls }) => {
+const live: Responder = ({ call, outgoing }, recorder) => {
+  const { routing, log, live: calls } = recorder;
   if (!(isBilled(call) ? routing.billed : routing.other).live) return undefined;
+  requireRealSecrets(call, outgoing, recorder);
   if (!call.readings) log.start(call, {});
   return calls.send(call, outgoing, { spending: routing.spending });
 };

@@ -85,6 +85,8 @@ export interface Outgoing<Reply = unknown, Result extends object = object> exten
   "channel" | "kind" | "protocol" | "request" | "head"
 > {
   readonly signal?: AbortSignal | null;
+  /** What the call sends beside its `request`, such as a provider's key. */
+  credentials?(): string;
   /** Gives the caller a reply that is already known. */
   deliver(reply: Reply, delivery: Delivery): Promise<Result>;
   /** Really makes the call. */

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import type { Channel } from "../../../cassette/channel.ts";
-import { noteBodyCredentials } from "../../../secrets/credentials.ts";
-import { isObject, tryParseJson } from "../../../shared/json.ts";
+import { isObject } from "../../../shared/json.ts";
 import { shorten } from "../../../shared/text.ts";
 import { loadForRun } from "./load-for-run.ts";
 import { isFree, isMetered, usageOf } from "./metering.ts";
 import { providerFailureOf } from "./provider-failure.ts";
 import { keptHeaders } from "./reply-headers.ts";
+import { noteReplySecrets } from "./reply-secrets.ts";
 import { pathOf, searchOf } from "./request-url.ts";
 import { rewriteReply } from "./rewrite-reply.ts";
 import { storeReply } from "./stored-reply.ts";
@@ -39,9 +39,7 @@ export const httpChannel: Channel<HttpRequest, HttpReply> = {
   }),
   isRead: ({ method }) => method === "GET" || method === "HEAD" || method === "OPTIONS",
   hasFailed: ({ status, end }) => status === 0 || status >= 400 || end === "cut",
-  noteSecrets({ kind, reply }, secrets) {
-    if (kind === "other" && reply?.frames.length === 1) noteBodyCredentials(secrets, tryParseJson(reply.frames[0]!));
-  },
+  noteSecrets: noteReplySecrets,
   store({ reply = NO_REPLY, protocol, rules }, hide) {
     const headers = keptHeaders(reply.headers, rules.keepHeaders);
     return storeReply(rewriteReply({ ...reply, headers }, protocol, hide), protocol);

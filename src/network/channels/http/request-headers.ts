@@ -31,8 +31,8 @@ function roleOf(name: string): Role {
 }
 
 /**
- * The headers that carry meaning, as they are stored and compared. Of a credential only its presence and its scheme
- * count. Of a provider's, only that there is one, wherever it travels: `hasKey` says that it came another way.
+ * The headers that carry meaning, as they are stored and compared. A credential is stored as a secret's name. Of a
+ * provider's only counts that there is one, wherever it travels: `hasKey` says that it came another way.
  */
 export function meaningfulHeaders(
   headers: Headers,
@@ -44,15 +44,15 @@ export function meaningfulHeaders(
     if (role === "noise" || (provider && role === "providerNoise") || value === "*/*" || value === "*") continue;
     if (role !== "credential") kept.push([name, name === "content-type" ? mediaTypeOf(value) : value]);
     else if (provider) kept.push(["authorization", CREDENTIAL]);
-    else
-      kept.push([
-        name,
-        name === "authorization"
-          ? value.replace(/^(?:([\w-]{1,20}) +|(bearer|basic|token)$)?.*/is, `$1$2 ${CREDENTIAL}`).trim()
-          : CREDENTIAL,
-      ]);
+    else kept.push([name, comparedCredential(name, value)]);
   }
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** A list of parameters, as in AWS's and OAuth 1's schemes, holds the signature of one attempt. Only its scheme counts. */
+function comparedCredential(name: string, value: string): string {
+  const scheme = name.endsWith("cookie") ? undefined : /^([\w-]{1,30}) +[\w-]+=[^=].*,/s.exec(value)?.[1];
+  return scheme ? `${scheme} ${CREDENTIAL}` : value;
 }
 
 /** Without the random boundary of a multipart body, and the default character set. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parseEvents } from "../../../protocols/index.ts";
 import type { Delta, Protocol } from "../../../protocols/types.ts";
 import { type Json, type JsonObject, mapStrings, tryParseJson } from "../../../shared/json.ts";
-import { applyEdits, type Edit, type Finder } from "../../../shared/edits.ts";
+import { applyEdits, type Edit, type Finder, withoutOverlaps } from "../../../shared/edits.ts";
 import { nestsTooDeep } from "../../../cassette/limits.ts";
 import type { HttpReply } from "./types.ts";
 
@@ -23,18 +23,14 @@ export function rewriteReply(reply: HttpReply, protocol: Protocol | undefined, f
 
   const before = reply.frames.map(dataOf);
   const after = before.map((data) => mapStrings(data, change));
-  if (protocol) {
-    // A piece of a text cannot be judged alone: the path that it seems to end with may go on in the next piece.
-    const originals = deltasOf(before, (event) => protocol.deltas(event));
-    const deltas = deltasOf(after, (event) => protocol.deltas(event));
-    if (originals.length === deltas.length) {
-      deltas.forEach(({ holder, key }, index) => (holder[key] = originals[index]!.holder[originals[index]!.key]));
-    }
-    rewriteChannels(deltas, find);
-  } else {
-    // In a protocol that Retread does not know, any string may continue in the next event.
-    rewriteChannels(deltasOf(after, stringsIn), (text, isSplit) => find(text).filter(isSplit));
+  // In a protocol that Retread does not know, any string may continue in the next event.
+  const read = (event: Json): Delta[] => protocol?.deltas(event) ?? (reply.frames.length > 1 ? stringsIn(event) : []);
+  // A piece of a text cannot be judged alone: the path that it seems to end with may go on in the next piece.
+  const [originals, deltas] = [deltasOf(before, read), deltasOf(after, read)];
+  if (originals.length === deltas.length) {
+    deltas.forEach(({ holder, key }, index) => (holder[key] = originals[index]!.holder[originals[index]!.key]));
   }
+  rewriteChannels(deltas, protocol ? find : (whole, ends) => findInPieces(whole, ends, find));
 
   return {
     ...rewritten,
@@ -72,7 +68,26 @@ function stringsIn(value: Json | undefined, path = ""): Delta[] {
   });
 }
 
-function rewriteChannels(deltas: Delta[], find: (text: string, isSplit: (edit: Edit) => boolean) => Edit[]): void {
+/** What `find` gives for each piece of a text that may be only pieces, and for what runs across their `ends`. */
+function findInPieces(whole: string, ends: number[], find: Finder): Edit[] {
+  const within = ends.map((end, index) => {
+    const from = ends[index - 1] ?? 0;
+    return find(whole.slice(from, end)).map((edit) => ({ ...edit, start: from + edit.start, end: from + edit.end }));
+  });
+  // Pieces that are each one whole value, such as an address, are a list and no text.
+  const isValue = (index: number): boolean =>
+    within[index]!.some(
+      ({ start, end, text }) => start === (ends[index - 1] ?? 0) && end === ends[index] && !text.includes(" cut "),
+    );
+  let seam = 0;
+  const split = (ends.length > 1 ? find(whole) : []).filter(({ start, end }) => {
+    while (ends[seam]! <= start) seam++;
+    return ends[seam]! < end && !(isValue(seam) && isValue(seam + 1));
+  });
+  return withoutOverlaps([...within.flat(), ...split]);
+}
+
+function rewriteChannels(deltas: Delta[], find: (text: string, ends: number[]) => Edit[]): void {
   const channels = new Map<string, Delta[]>();
   for (const delta of deltas) {
     if (!channels.has(delta.channel)) channels.set(delta.channel, []);
@@ -83,7 +98,7 @@ function rewriteChannels(deltas: Delta[], find: (text: string, isSplit: (edit: E
     const whole = pieces.join("");
     let length = 0;
     const ends = pieces.map((piece) => (length += piece.length));
-    const edits = find(whole, ({ start, end }) => ends.some((seam) => start < seam && seam < end));
+    const edits = find(whole, ends);
     let [next, copied] = [0, 0];
     channel.forEach(({ holder, key }, index) => {
       const end = ends[index]!;

@@ -50,6 +50,7 @@ function outgoingOf(wire: WireRequest, read: ReadRequest): Outgoing<HttpReply, R
     ...read,
     channel: httpChannel,
     signal,
+    credentials: () => [wire.url.search, ...wire.headers.values()].join("\n"),
     deliver: (reply, delivery) => toResponse(reply, { ...delivery, signal }),
     perform: (live) => perform(wire, read, live),
     remote: remoteOf(wire, read),

@@ -94,7 +94,7 @@ test("a secret split across the events of an unknown protocol is removed", async
       (await (await fetch(`${world.url}/api/chat`, { method: "POST", body: '{"model":"m","messages":[]}' })).text())
         .length > 0,
   );
-  expect(text()).toContain(REDACTED);
+  expect(text()).toContain("key: [retread:secret secret-1]");
   expect(text()).not.toMatch(/0123456789|abcdefgh/);
 });
 

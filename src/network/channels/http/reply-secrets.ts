@@ -1,0 +1,29 @@
+import type { Call } from "../../../cassette/types.ts";
+import {
+  isCredentialHeader,
+  noteBodyCredentials,
+  noteCookies,
+  noteUrlCredentials,
+  readParameters,
+} from "../../../secrets/credentials.ts";
+import type { Secrets } from "../../../secrets/secrets.ts";
+import { tryParseJson } from "../../../shared/json.ts";
+import type { HttpReply, HttpRequest } from "./types.ts";
+
+/** Declares the credentials that a server issues as secrets: in a body, a redirect, a cookie or a header of their own. */
+export function noteReplySecrets({ kind, reply }: Call<HttpRequest, HttpReply>, secrets: Secrets): void {
+  if (kind !== "other" || !reply) return;
+  const { headers, frames } = reply;
+  for (const [name, values] of Object.entries(headers)) {
+    for (const value of [values].flat()) {
+      // A cookie's attributes follow its first semicolon.
+      if (name === "set-cookie") noteCookies(secrets, value.replace(/;.*?(?=, ?[\w.-]+=|$)/gm, ";"));
+      else if (isCredentialHeader(name)) secrets.add(value.replace(/^bearer /i, ""));
+      else if (name === "location") noteUrlCredentials(secrets, value);
+    }
+  }
+  if (frames.length !== 1) return;
+  if (/x-www-form-urlencoded/i.test(String(headers["content-type"])))
+    readParameters(secrets, new URLSearchParams(frames[0]));
+  else noteBodyCredentials(secrets, tryParseJson(frames[0]!));
+}
