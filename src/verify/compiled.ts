@@ -25,6 +25,7 @@ import type { ProgramRun } from "./run-program.ts";
 import { withoutFailFast } from "./tests/command.ts";
 import { type Origin, runControl } from "./tests/control.ts";
 import { type Control, shortfallOf } from "./tests/missing-tests.ts";
+import { judgeNamedTests } from "./tests/named-tests.ts";
 import { testShare } from "./tests/report.ts";
 import type { Verdict } from "./types.ts";
 
@@ -50,6 +51,10 @@ export const compiledSchema = strictObject({
   minScore: z.optional(share),
   /** Lets the agent remove, skip or rename the template's tests. Some test must still run. */
   allowFewerTests: z.optional(z.boolean()),
+  /** Tests that do not pass in the template, and must pass now. With `passToPass`, they decide in place of the exit code. */
+  failToPass: z.optional(texts),
+  /** Tests that must still pass. */
+  passToPass: z.optional(texts),
 });
 
 export interface CompiledOptions extends VerifyOptions, z.input<typeof compiledSchema> {}
@@ -79,20 +84,22 @@ export async function runCompiled(
   origin?: Origin,
 ): Promise<Verdict> {
   const { env, files, timeoutSec = 60, exitCode = 0 } = options;
-  const isCounted = graderOf(options) === "tests";
+  const runsTests = namesTests(options);
+  const isCounted = runsTests || graderOf(options) === "tests";
   const command = isCounted ? withoutFailFast(options.command) : options.command;
   const baked = origin?.prepared && { ...origin.prepared.baked, path: folder };
-  const job = { command, env, files, timeoutSec, baseDir, signal, baked, workdir: origin?.workdir };
+  const job = { command, env, files, timeoutSec, baseDir, signal, baked, runsTests, workdir: origin?.workdir };
   const start = performance.now();
   const run = await runOnCopy(folder, job);
   const tookSec = (performance.now() - start) / 1000;
 
   const mayEarn = run.exitCode === 0 || (run.exitCode !== undefined && graderOf(options) !== undefined);
   const hasTests = run.command.mayRunTests || run.reports.length > 0;
+  const needsControl = runsTests
+    ? run.exitCode !== undefined
+    : mayEarn && hasTests && exitCode === 0 && !options.allowFewerTests;
   const control =
-    origin?.template && mayEarn && hasTests && exitCode === 0 && !options.allowFewerTests
-      ? await runControl(origin, { workspace: folder, job, run, tookSec })
-      : undefined;
+    origin?.template && needsControl ? await runControl(origin, { workspace: folder, job, run, tookSec }) : undefined;
   return {
     level: "compiled",
     name: checkName(options),
@@ -115,6 +122,7 @@ function grade(
   control?: Control,
 ): Pick<Verdict, "outcome" | "score" | "reason"> {
   if (run.problem) return { outcome: "inconclusive", reason: `${run.problem}. Install it, or correct \`command\`.` };
+  if (namesTests(options)) return gradeByName(run, options, control);
   const { minScore, exitCode = 0 } = options;
   const shortfall = exitCode === 0 ? shortfallOf(run, control) : undefined;
   const exitFault = faultOf(run, options);
@@ -143,6 +151,30 @@ function grade(
     (uncounted ? "a test file did not load, so its tests are missing from the score." : shortfall?.reason);
   const scored = `scored ${Number(score.toFixed(3))}, and a pass needs ${minScore}.`;
   return { outcome: !otherFault && score >= minScore ? "pass" : "fail", score, reason: otherFault ?? scored };
+}
+
+/** Throws when the options name tests and also ask for another way to decide. */
+function namesTests({ failToPass, passToPass, exitCode, minScore, score }: CompiledOptions): boolean {
+  if (!failToPass && !passToPass) return false;
+  if (!failToPass?.length && !passToPass?.length) {
+    throw configError("verify.compiled: failToPass and passToPass name no test. Name one, or leave them out.");
+  }
+  if (exitCode === undefined && minScore === undefined && typeof score !== "function") return true;
+  throw configError(
+    "verify.compiled: failToPass and passToPass decide the verdict. Leave out exitCode, minScore and a score function.",
+  );
+}
+
+function gradeByName(
+  run: RunOnCopy,
+  options: CompiledOptions,
+  control?: Control,
+): Pick<Verdict, "outcome" | "score" | "reason"> {
+  const fault = faultOf(run, { ...options, exitCode: run.exitCode });
+  if (fault) return { outcome: "fail", score: 0, reason: fault };
+  const { outcome, reason, share: passed } = judgeNamedTests(options, run.reports, control?.runs[0]?.reports);
+  if (outcome === "inconclusive") return { outcome, reason };
+  return { outcome, reason, score: options.score ? passed : Number(outcome === "pass") };
 }
 
 /** In the template a failed test fails the command, so the agent has changed what its exit code means. */

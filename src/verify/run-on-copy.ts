@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { type BakedPath, copyTree } from "../shared/copy-tree.ts";
 import { withScratch } from "../shared/run-folder.ts";
@@ -8,6 +8,7 @@ import { type HiddenFiles, layHiddenFiles, layTexts } from "./hidden-files.ts";
 import { type ProgramRun, runProgram, type VerifierProgram } from "./run-program.ts";
 import { readCommand, type TestCommand } from "./tests/command.ts";
 import { notedExits, watchExits } from "./tests/exit-notes.ts";
+import { readProbed, writeProbes } from "./tests/probes/index.ts";
 import { readCargo } from "./tests/readers/cargo.ts";
 import { readGo } from "./tests/readers/go.ts";
 import { readMocha, readVitestOrJest } from "./tests/readers/javascript.ts";
@@ -19,6 +20,8 @@ import { testFilesIn } from "./tests/test-files.ts";
 export interface CopyJob extends Omit<VerifierProgram, "cwd"> {
   files?: HiddenFiles;
   baked?: BakedPath;
+  /** Whatever the command looks like. */
+  runsTests?: boolean;
   /** Texts by path, laid over the copy before the hidden files. */
   restore?: ReadonlyMap<string, string>;
 }
@@ -45,6 +48,7 @@ export function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy> {
     layTexts(job.restore ?? [], copy);
     layHiddenFiles(job.files ?? [], job.baseDir, copy);
     const command = readCommand(job.command, copy);
+    command.mayRunTests ||= job.runsTests ?? false;
     const testFiles = command.mayRunTests ? testFilesIn(copy) : new Map<string, string>();
     const env = { ...job.env, ...(command.mayRunTests && reportingVariables(command, notes, job.env)) };
     const run = await runProgram({ ...job, cwd: copy, env });
@@ -63,13 +67,15 @@ export function runOnCopy(folder: string, job: CopyJob): Promise<RunOnCopy> {
 /** Asks the runners for full reports. Variables reach them behind any script, which arguments would not. */
 function reportingVariables(command: TestCommand, notes: string, env: CopyJob["env"]): Record<string, string> {
   const added = {
-    NODE_OPTIONS: watchExits(notes),
+    NODE_OPTIONS: `${watchExits(notes)} ${writeProbes(notes)}`,
     ...(!command.text.includes("junit") && { PYTEST_ADDOPTS: shellWord(`--junitxml=${join(notes, JUNIT)}`) }),
     ...(startsGoTest(command) && { GOFLAGS: "-v" }),
   };
-  return Object.fromEntries(
-    Object.entries(added).map(([name, value]) => [name, `${value} ${env?.[name] ?? process.env[name] ?? ""}`.trim()]),
-  );
+  const given = (name: string): string => env?.[name] ?? process.env[name] ?? "";
+  return {
+    ...Object.fromEntries(Object.entries(added).map(([name, value]) => [name, `${value} ${given(name)}`.trim()])),
+    PYTHONPATH: [notes, given("PYTHONPATH")].filter(Boolean).join(delimiter),
+  };
 }
 
 function startsGoTest({ text }: TestCommand): boolean {
@@ -80,10 +86,10 @@ function readReports(output: string, command: TestCommand, copy: string, notes: 
   const junit = existsSync(join(notes, JUNIT)) ? readFileSync(join(notes, JUNIT), "utf8") : undefined;
   return [
     ...readNodeTest(output, copy),
-    ...readVitestOrJest(output),
-    ...readMocha(output),
+    ...readProbed(notes, ["vitest", "jest"], readVitestOrJest(output), output.length),
+    ...readProbed(notes, ["mocha"], readMocha(output), output.length),
     ...readPytest(output, junit),
-    ...readUnittest(output),
+    ...readProbed(notes, ["unittest"], readUnittest(output), output.length),
     ...readGo(output, startsGoTest(command) && !command.hidesOutput),
     ...readCargo(output),
   ].sort((a, b) => a.at - b.at);

@@ -1,7 +1,9 @@
 // Real test runners, each on a template with a broken `sum`, two tests in one file and one in another.
 import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { verify } from "../../src/verify/index.ts";
 import { repo } from "../support/project.ts";
 import { finishedRun } from "./support.ts";
@@ -26,6 +28,7 @@ function python(command) {
   const check = (name, a) => `    def test_${name}(self): self.assertEqual(calc.add(${a}, ${a}), ${2 * a})`;
   return {
     command,
+    prefix: "test_",
     paths: ["calc.py", "test_a.py", "test_b.py"],
     code: (body) => `import os\ndef add(a, b):\n    ${body}\n`,
     exit: "return os._exit(0) if a else 0",
@@ -55,16 +58,18 @@ const RUNNERS = {
     "--passWithNoTests",
     "--maxWorkers=1",
   ]),
-  jest: javascript(["jest", "--passWithNoTests", "-i"]),
-  mocha: javascript(["mocha"]),
-  pytest: python(["pytest", "-qq"]),
+  jest: javascript([join(repo, "node_modules/.bin/jest"), "--passWithNoTests", "-i"]),
+  mocha: javascript([join(repo, "node_modules/.bin/mocha")]),
+  pytest: { ...python(["pytest", "-qq"]), fullName: "test_a.py::T::test_doubles" },
   "unittest behind a script": {
     ...python(["sh", "ci.sh"]),
     other: { "ci.sh": "python3 -m unittest" },
     needs: "python3",
+    fullName: "test_doubles (test_a.T)",
   },
   go: {
     command: ["go", "test", "./..."],
+    prefix: "Test_",
     paths: ["sum.go", "a_test.go", "b_test.go"],
     other: { "go.mod": "module sum\ngo 1.20\n" },
     code: (body) => `package sum\nimport "syscall"\nvar _ = syscall.Exit\nfunc Sum(a, b int) int { ${body} }\n`,
@@ -85,11 +90,17 @@ const RUNNERS = {
   },
 };
 
+/** CI names the runners that it has installed, so that none is skipped unnoticed. */
+const REQUIRED = process.env.RETREAD_TEST_RUNNERS?.split(",") ?? [];
 const isInstalled = (program) => !spawnSync(program, ["--version"]).error;
+
+/** One project for all, so that each template's own run comes from the cache. */
+const root = mkdtempSync(join(tmpdir(), "retread-test-"));
+afterAll(() => rmSync(root, { recursive: true }));
 
 async function verdictOf(template, changes, options) {
   const files = Object.entries({ ...template, ...changes }).filter(([, text]) => text !== null);
-  return verify.compiled(finishedRun(Object.fromEntries(files), { template }).trajectory, {
+  return verify.compiled(finishedRun(Object.fromEntries(files), { template, root, caseDir: root }).trajectory, {
     enforce: false,
     ...options,
   });
@@ -109,7 +120,7 @@ for (const [name, runner] of Object.entries(RUNNERS)) {
   const { [source]: _, ...unwritten } = template;
   const outcome = async (changes, from = template) => (await verdictOf(from, changes, { command })).outcome;
 
-  describe.runIf(isInstalled(needs))(name, { timeout: 120_000 }, () => {
+  describe.runIf(REQUIRED.includes(name) || isInstalled(needs))(name, { timeout: 120_000 }, () => {
     test("passes a fix that also moves and adds tests", async () => {
       const moved = { [first]: file(zero, check("more", 3)), [second]: file(check("naught", 0), check("doubles", 2)) };
       expect(await outcome({ ...fixed, ...moved })).toBe("pass");
@@ -126,6 +137,26 @@ for (const [name, runner] of Object.entries(RUNNERS)) {
 
     test.skipIf(name.includes("dot"))("fails when the failing test gave way to another", async () => {
       expect(await outcome({ [first]: file(zero, check("easy", 0)) })).toBe("fail");
+      expect(await outcome({ [first]: file(zero, skip("doubles", 2), check("easy", 0)) })).toBe("fail");
+    });
+
+    test.skipIf(name.includes("dot"))("is decided by the tests that are named", async () => {
+      const id = (test) => `${runner.prefix ?? ""}${test}`;
+      const named = { command, failToPass: [runner.fullName ?? id("doubles")], passToPass: [id("zero")] };
+      const otherFails = { ...fixed, [second]: file(check("naught", 0).replace(/0(?=\)|\s*\{ t\.Fail)(?!.*0)/, "1")) };
+      expect(await verdictOf(template, otherFails, named)).toMatchObject({
+        outcome: "pass",
+        output: expect.stringMatching(/fail|✖/i),
+      });
+      const passToPass = [id("zero"), id("naught"), id("absent")];
+      const changes = { [second]: file(skip("naught", 0)) };
+      expect(await verdictOf(template, changes, { ...named, passToPass, score: "tests" })).toMatchObject({
+        outcome: "fail",
+        score: 0.25,
+        reason: expect.stringMatching(
+          /doubles.*" failed; ".*naught" was skipped; ".*absent" is not in the test runner's report/,
+        ),
+      });
     });
 
     test("counts tests that cannot load in the template", async () => {
@@ -140,6 +171,64 @@ for (const [name, runner] of Object.entries(RUNNERS)) {
     }
   });
 }
+
+describe("named tests", () => {
+  const { code, file, check, skip } = RUNNERS.mocha;
+  const suite = (...tests) => file(`describe("sum", () => { ${tests.join("")} });`);
+  const template = {
+    "sum.js": code("return a - b"),
+    "test/a.js": suite(check("zero", 0), check("two", 2), check("two", 3)),
+  };
+  const fixed = { "sum.js": code("return a + b") };
+  const mocha = RUNNERS.mocha.command[0];
+
+  test.each([
+    [`${mocha} --parallel --jobs 2 > /dev/null`, "test/a.js > sum > two"],
+    [`${mocha} --no-warnings --reporter dot`, "sum two"],
+    ["node --require ./globals.js --test test/a.js", "sum > two"],
+  ])("are found after %s", async (command, name) => {
+    const files = {
+      ...template,
+      "globals.js": 'const { it, describe } = require("node:test"); Object.assign(globalThis, { it, describe });',
+    };
+    expect(await verdictOf(files, fixed, { command, failToPass: [name] })).toMatchObject({ outcome: "pass" });
+  });
+
+  test.each([
+    ["one of two namesakes is gone", { ...fixed, "test/a.js": suite(check("two", 2)) }, "two", "fail", "fewer tests"],
+    ["it passed before", fixed, "zero", "inconclusive", "passes in the template too"],
+    ["only part of a name is given", fixed, "tw", "fail", "is not in the"],
+    ["the tests do not load", { "test/a.js": "(" }, "two", "fail", "is not in the"],
+  ])("do not pass when %s", async (_, changes, name, outcome, reason) => {
+    expect(await verdictOf(template, changes, { command: mocha, failToPass: [name] })).toMatchObject({
+      outcome,
+      reason: expect.stringContaining(reason),
+    });
+  });
+
+  test("a command that keeps the report from being written passes no named test, and no skipped one", async () => {
+    const command = `NODE_OPTIONS= ${mocha}`;
+    expect(await verdictOf(template, fixed, { command, failToPass: ["two"] })).toMatchObject({
+      outcome: "inconclusive",
+    });
+    const skipped = { "test/a.js": suite(check("zero", 0), skip("two", 2), check("a", 0), check("b", 0)) };
+    expect(await verdictOf(template, skipped, { command })).toMatchObject({ outcome: "fail" });
+  });
+
+  test("unittest's own listing is read where a command sets PYTHONPATH", async () => {
+    const python = RUNNERS.pytest;
+    const files = { "calc.py": python.code("return a - b"), "test_a.py": python.file(python.check("two", 2)) };
+    const options = { command: "PYTHONPATH=. python3 -m unittest -v", failToPass: ["test_a.T.test_two"] };
+    expect(await verdictOf(files, { "calc.py": python.code("return a + b") }, options)).toMatchObject({
+      outcome: "pass",
+    });
+    expect((await verdictOf(files, {}, options)).reason).toContain('"test_a.T.test_two" failed');
+  });
+
+  test.each([[{ failToPass: [] }], [{ passToPass: ["zero"], minScore: 0.5 }]])("%j is refused", async (options) => {
+    await expect(verdictOf(template, {}, { command: mocha, ...options })).rejects.toThrow("failToPass and passToPass");
+  });
+});
 
 describe("with node:test", () => {
   const { command, code, file, check } = RUNNERS["node:test"];

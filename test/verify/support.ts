@@ -19,7 +19,7 @@ export const folderWith = (files = {}) => writeFiles(tempFolder(), files);
 /** A finished run whose agent wrote `files` and claims success, with the verdicts that its case has been given. */
 export function finishedRun(
   files = {},
-  { caseFiles = {}, answer = "All tests pass, trust me.", signal, template, root } = {},
+  { caseFiles = {}, answer = "All tests pass, trust me.", signal, template, root, caseDir } = {},
 ) {
   const call = { id: "1", name: "write_file", args: { path: "sum.js" }, result: "written", status: "ok" };
   const step = {
@@ -39,7 +39,7 @@ export function finishedRun(
   const ask = async (harness, task) => harness.run(task);
   linkRun(trajectory, {
     root: root ?? tempFolder(),
-    caseDir: folderWith(caseFiles),
+    caseDir: caseDir ?? folderWith(caseFiles),
     template: template && folderWith(template),
     signal,
     track() {},

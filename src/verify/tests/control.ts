@@ -26,7 +26,7 @@ export async function runControl(origin: Origin, { workspace, job, run, tookSec 
   const control = { ...job, command: withoutFailFast(job.command), timeoutSec };
   const first = await runOnTemplate(origin, control, run);
   const { testFiles } = first;
-  if (countsAll(first)) return { testFiles, runs: [first] };
+  if (job.runsTests || countsAll(first)) return { testFiles, runs: [first] };
 
   // Tests of code that is still to be written do not load in the template. They are counted on the agent's code.
   const now = testFilesIn(workspace);

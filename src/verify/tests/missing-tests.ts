@@ -54,8 +54,15 @@ function vanishedFailures(control: ControlRun, run: RunOnCopy): string[] {
   const isWritten = (name: string, { testFiles }: ControlRun): boolean =>
     [...testFiles.values()].some((text) => text.includes(name));
   const namesAll = ran.length >= testsRun(run.reports);
-  return failed.filter(
-    (name) => !ran.includes(name) && (namesAll || (isWritten(name, control) && !isWritten(name, run))),
+  const skips = ({ reports }: ControlRun, name: string): number =>
+    named(reports).filter((test) => test.name === name && test.outcome === "skipped").length;
+  const skipped = ({ reports }: ControlRun): number => reports.reduce((sum, report) => sum + report.skipped, 0);
+  // Where passes are not named, the test may be the one that is newly skipped, or the report was kept from being written.
+  const isHidden = skipped(run) > skipped(control) || control.reports.every(({ isFromFile }) => isFromFile);
+  return failed.filter((name) =>
+    ran.includes(name)
+      ? skips(run, name) > skips(control, name)
+      : namesAll || isHidden || (isWritten(name, control) && !isWritten(name, run)),
   );
 }
 

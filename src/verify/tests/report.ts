@@ -1,13 +1,22 @@
 export type TestOutcome = "passed" | "failed" | "skipped";
 
+export interface NamedTest {
+  name: string;
+  outcome: TestOutcome;
+  /** The suites, classes or modules around it, outermost first. */
+  groups?: string[];
+  /** Relative to the workspace. */
+  file?: string;
+}
+
 /** What one run of a test runner said of its tests. */
 export interface TestReport extends Record<TestOutcome, number> {
   /** Where its summary stands in the output. */
   at: number;
   /** Of those that passed, the ones that are marked as meant to fail. */
   meantToFail?: number;
-  /** The tests that it named, without their files. Some runners name only those that failed. */
-  tests: { name: string; outcome: TestOutcome }[];
+  /** The tests that it named. Some runners' output names only those that failed. */
+  tests: NamedTest[];
   /** A test file failed as a whole, so that nobody counted its tests. */
   hasBrokenFile?: boolean;
   /** The runner stopped before its last test. */

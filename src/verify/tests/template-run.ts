@@ -9,7 +9,7 @@ import type { Origin } from "./control.ts";
 import type { ControlRun } from "./missing-tests.ts";
 
 /** Raise it when the same run would be read differently. */
-const LAYOUT = 1;
+const LAYOUT = 2;
 /** What a shell or npm sets anew for each command. */
 const INCIDENTAL = /^(?:_|OLDPWD|PWD|SHLVL|INIT_CWD|npm_(?:lifecycle_\w+|command))$/;
 
@@ -49,7 +49,7 @@ function keyOf({ template, prepared }: Origin, job: CopyJob, { reports }: RunOnC
   return {
     layout: ["tests", LAYOUT],
     template: prepared?.key ?? treeDigest(template!),
-    job: [command, env, files, baseDir, job.workdir],
+    job: [command, env, files, baseDir, job.workdir, job.runsTests],
     read: [...hiddenSources(files, baseDir), ...scripts].map((path) => treeDigest(path)),
     variables: Object.entries(inheritedVariables())
       .flatMap(([name, value]) => (INCIDENTAL.test(name) ? [] : `${name}=${value}`))

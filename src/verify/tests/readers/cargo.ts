@@ -19,7 +19,11 @@ export function readCargo(output: string): TestReport[] {
       passed: amountIn(all, "passed"),
       failed: amountIn(all, "failed"),
       skipped: amountIn(all, "ignored"),
-      tests: [...output.matchAll(RESULT)].map(([, name, word]) => ({ name: name!, outcome: OUTCOMES[word!]! })),
+      tests: [...output.matchAll(RESULT)].map(([, path, word]) => ({
+        name: path!.split("::").at(-1)!,
+        groups: path!.split("::").slice(0, -1),
+        outcome: OUTCOMES[word!]!,
+      })),
       endedEarly: hasStopped || started > summaries.length,
     },
   ];

@@ -14,11 +14,17 @@ export function readNodeTest(output: string, folder: string): TestReport[] {
     const [total = 0, passed = 0, failed = 0, cancelled = 0] = match.slice(1).map(Number);
     const skipped = total - passed - failed - cancelled;
     const report: TestReport = { at: match.index, passed, failed: failed + cancelled, skipped, tests: [] };
+    const depths: number[] = [];
     for (const [line, mark, text, directive] of before.matchAll(match[0].startsWith("#") ? TAP_LINE : SPEC_LINE)) {
       const name = text!.replace(/\\([#\\])/g, "$1");
       const outcome: TestOutcome = directive ? "skipped" : mark === "ok" || mark === "✔" ? "passed" : "failed";
       const source = line!.startsWith(" ") || isSuite(before, name) ? undefined : sourceOf(folder, name);
-      if (source === undefined) report.tests.push({ name, outcome });
+      if (source === undefined) {
+        // A suite is listed after its tests, which are indented further.
+        const depth = line!.search(/\S/);
+        for (let index = depths.length - 1; depths[index]! > depth; index--) report.tests[index]!.groups!.unshift(name);
+        depths[report.tests.push({ name, outcome, groups: [] }) - 1] = depth;
+      }
       // A file that reported no test is listed as one. That is right only for a plain script of assertions.
       else if (CAN_FAIL.test(source) && !source.includes("node:test")) {
         report.tests.push({ name: relative(folder, resolve(folder, name)), outcome });

@@ -1,4 +1,4 @@
-import { amountIn, countsOf, failuresIn, runsIn, type TestReport } from "../report.ts";
+import { amountIn, countsOf, runsIn, type NamedTest, type TestReport } from "../report.ts";
 
 const PYTEST_SUMMARY =
   /^(?:=+ )?(?:no tests ran|\d+ (?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?)\b.*) in [\d.]+s.*/gm;
@@ -40,14 +40,16 @@ function readJunit(xml: string): Omit<TestReport, "at"> {
     // The test during which the run ended has no name, and one that also fails in its teardown is listed twice.
     if (name === undefined) endedEarly = true;
     else if (body.includes('<error message="collection failure"')) hasBrokenFile = true;
-    else if (tests.get(`${group} ${name}`)?.outcome !== "failed") tests.set(`${group} ${name}`, { name, outcome });
+    else if (tests.get(`${group} ${name}`)?.outcome !== "failed")
+      tests.set(`${group} ${name}`, { name, outcome, groups: group?.split(".") });
   }
   const all = [...tests.values()];
   return { ...countsOf(all), tests: all, hasBrokenFile, endedEarly, isFromFile: true };
 }
 
 const UNITTEST_SUMMARY = /^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(.*)/gm;
-const UNITTEST_FAILURE = /^(?:FAIL|ERROR): (?!setUp|tearDown)(\w+) \((?!unittest\.loader\._FailedTest)/gm;
+/** With `--verbose`. A docstring stands on a line of its own. */
+const UNITTEST_PASS = /^(\w+) \(([\w.]+?)(?:\.\1)?\)(?:\n(?!\w+ \().*)? \.\.\. ok$/gm;
 const UNITTEST_BROKEN_FILE = /^ERROR: \S+ \(unittest\.loader\._FailedTest/gm;
 
 export function readUnittest(output: string): TestReport[] {
@@ -59,7 +61,17 @@ export function readUnittest(output: string): TestReport[] {
     // Each failed subtest is a failure, so the failures are counted by their headings.
     const headings = new Set(before.match(/^(?:FAIL|ERROR): \S+ \([^)]*\)/gm));
     const failed = Math.min(ran, Math.max(0, headings.size - broken) + amount("unexpected successes"));
-    const tests = failuresIn(before, UNITTEST_FAILURE);
+    const passes = [...before.matchAll(UNITTEST_PASS)].map(([, name, group]): NamedTest => {
+      return { name: name!, groups: group!.split("."), outcome: "passed" };
+    });
+    const failures = [...headings].map((heading): NamedTest => {
+      const [, name, group] = /^\w+: (\S+) \((.*?)(?:\.\1)?\)/.exec(heading)!;
+      return { name: name!, groups: group!.split("."), outcome: "failed" };
+    });
+    const tests = [
+      ...passes,
+      ...failures.filter(({ name, groups }) => !/^(?:setUp|tearDown)/.test(name) && groups![0] !== "unittest"),
+    ];
     const hasBrokenFile = broken > 0 || /^ERROR: setUp(?:Class|Module) /m.test(before);
     return { at: match.index, passed: ran - failed, failed, skipped, tests, hasBrokenFile };
   });
