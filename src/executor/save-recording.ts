@@ -42,7 +42,9 @@ export async function saveRecording({ execution, run, checks, stored }: Recordin
   const lostJudge = checks && judgeFailureOf(checks, run.routing) !== undefined;
   const calls = recordedCalls(execution).filter((call) => !(lostJudge && call.judge && providerFailureOf(call)));
   const hasNew = routing.isResumed || playback.isReordered || calls.some(({ source }) => source !== "cassette");
-  const isInDoubt = stored !== undefined && checks?.verdicts.some(({ outcome }) => outcome === "inconclusive");
+  const isJudgeStopped = routing.billed.live && checks?.refusal !== undefined;
+  const isInDoubt =
+    stored !== undefined && (isJudgeStopped || checks?.verdicts.some(({ outcome }) => outcome === "inconclusive"));
   if (!checks || isInDoubt || (run.outage && (stored !== undefined || hasFailed))) {
     const partial = partialRecording(execution);
     const isWorthKeeping = partial.hasNew || (routing.isResumed && partial.calls.some(({ reply }) => reply));

@@ -103,6 +103,17 @@ test("a stopped recording takes nothing away from the cassette, and a changed id
   expect(model.asked).toEqual(["b", "c", second]);
 });
 
+test("a budget that stops the judge leaves the cassette alone, and only the judge is paid for later", async () => {
+  const model = await startModel();
+  const { run, text } = createCase();
+  const [agent, check] = ["task", "Right?"].map((prompt) => () => ask(model, prompt));
+  await run("record", agent, { check });
+  const before = text();
+  expect((await run("record", agent, { check, spending: budget(1000) })).status).toBe("errored");
+  expect(text()).toBe(before);
+  expect(await run("record", agent, { check, ...RESUME })).toMatchObject({ status: "passed", tokensSpent: 1000 });
+});
+
 test("a replaced cassette is kept aside, and a run with no calls replaces none", async () => {
   const model = await startModel();
   const { run, root, text } = createCase();
