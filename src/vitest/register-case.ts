@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { identityOf } from "../cases/case-result.ts";
 import { duplicateId, defineCase } from "../cases/define-case.ts";
@@ -80,7 +81,10 @@ function listingOf(definition: CaseDefinition, worker: Worker, file: string): Ca
 /** Why a case's trials could not start. A hook may yet make a template or a log that is missing now. */
 function obstacleOf({ id, options }: CaseDefinition, { plan, codeOf }: Worker, file: string): string | undefined {
   try {
-    checkTrial(trialOf({ id, options, file, trial: 0, settings: plan.settings, command: "" }));
+    const trial = trialOf({ id, options, file, trial: 0, settings: plan.settings, command: "" });
+    checkTrial(trial);
+    if (trial.template && !existsSync(trial.template))
+      throw configError(`The case "${id}" names the template ${trial.shown(trial.template)}, which does not exist.`);
     return undefined;
   } catch (error) {
     return /\b(?:before|around)(?:All|Each)\b/.test(codeOf(file)) ? undefined : messageOf(error);

@@ -10,6 +10,11 @@ test.each([
   ["an unknown option", { ...GOOD, "z.bench-case.ts": caseFile({ z: "trails: 2" }) }, "trails"],
   ["an unknown option in the same file", { "a.bench-case.ts": caseFile({ a: "", z: "trails: 2" }) }, "trails"],
   ["a missing template", { ...GOOD, "z.bench-case.ts": caseFile({ z: 'workspaceTemplate: "none"' }) }, "not a folder"],
+  [
+    "a missing bundle",
+    { ...GOOD, "z.bench-case.ts": caseFile({ z: 'workspaceTemplate: { git: "no.bundle" }' }) },
+    "no.bundle",
+  ],
   ["an id that two files use", { ...GOOD, "z.bench-case.ts": caseFile({ a: "" }) }, 'The case id "a" is used in'],
   ["a file that does not load", { ...GOOD, "z.bench-case.ts": "import './missing.ts';" }, "missing.ts"],
 ])("%s stops a paid run before its first token", async (_, files, cause) => {
@@ -24,7 +29,7 @@ test("checking first repeats no request, hook or output, and calls outside a run
   const suite = await createSuite({
     "a.bench-case.ts": withHead(`
       console.log("a is loading");
-      beforeAll(() => fs.mkdirSync("made"));
+      beforeAll(() => fs.cpSync("agent.ts", "made/agent.ts"));
       benchCase("a", { harness: agentOf(), prompt: "a", workspaceTemplate: "made" });`),
     "b.bench-case.ts": withHead(`const ask = ${ASK}; await ask("import"); test("b", () => ask("plain"));`),
   });

@@ -181,7 +181,8 @@ describe("files", { timeout: 300_000 }, () => {
 
   test("the cassette and the baseline of a deleted case are reported", async () => {
     const { replay, prune } = await runs();
-    expect(JSON.parse(prune.stdout).orphans).toEqual(["cassettes/deleted.json"]);
+    // The case is gone only under a condition, so its cassette is listed and not deleted.
+    expect(JSON.parse(prune.stdout)).toMatchObject({ orphans: [], kept: [{ cassette: "cassettes/deleted.json" }] });
     expect(JSON.parse(replay.files[".retread/report.json"]).summary.missing).toEqual(["deleted"]);
   });
 });
