@@ -3,6 +3,7 @@ import { Naming } from "../secrets/naming.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { applyEdits, type Finder, withoutOverlaps } from "../shared/edits.ts";
 import { isObject, type Json, mapStrings } from "../shared/json.ts";
+import { isStale } from "./changes/drift.ts";
 import { replyDigest } from "./format/reply-digest.ts";
 import { storedHeader } from "./match/compare-headers.ts";
 import { nameIn, type Search } from "./volatile/known-values.ts";
@@ -94,6 +95,7 @@ function hideAll(calls: readonly Call[], { known, secrets, bindings }: Volatile,
       gates: gates?.length ? gates : undefined,
       unfinished,
       spare: call.spare,
+      stale: isStale(call) || undefined,
     };
   });
   return { exchanges, addresses, naming };

@@ -2,6 +2,7 @@ import type { CallReadings, RecordedClock } from "../clock/types.ts";
 import type { ModelReply, Protocol, RequestHead } from "../protocols/types.ts";
 import type { StoredSecrets } from "../secrets/stored-secrets.ts";
 import type { Json, JsonObject } from "../shared/json.ts";
+import type { Drift } from "./changes/types.ts";
 import type { Channel } from "./channel.ts";
 import type { CallRules } from "./match/call-rules.ts";
 import type { VolatileFacts } from "./volatile/volatile-facts.ts";
@@ -46,6 +47,8 @@ export interface Exchange<Request extends CallRequest = CallRequest> extends Tra
   readonly gates?: [number, number][];
   /** The run ended without waiting for this exchange, so a replay need not make it. */
   readonly unfinished?: true;
+  /** The model never saw this request: the reply is to an earlier form of it, and was kept under an accepted change. */
+  readonly stale?: true;
 }
 
 /** One trial's recording. Nothing changes it once it is read. */
@@ -85,7 +88,9 @@ export interface CallOutcome<Reply = unknown> {
   readonly isIncomplete?: boolean;
   /** The run ended while the call was under way. */
   readonly unfinished?: true;
-  /** In `ablate`: the request differed from the exchange that answered it. */
+  /** Set when the request differed from the exchange that answered it. */
+  readonly drift?: Drift;
+  /** In `ablate`: it differed in a way that nobody has accepted. */
   readonly offPolicy?: true;
 }
 

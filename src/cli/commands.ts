@@ -91,6 +91,16 @@ export const COMMANDS: Record<string, Command> = {
     flags: { ...running, ...paying },
     examples: ["--id fix-sum", "--resume --max-tokens 500000"],
   },
+  accept: {
+    load: () => import("./commands/accept.ts"),
+    args: "[changes...]",
+    help: "Keep the recorded replies under changes to the requests, for no tokens",
+    flags: selection,
+    examples: [
+      "         # every change to instructions, tool definitions and settings",
+      "3fa9c1d2 # this change, which may also be to a tool's result or the history",
+    ],
+  },
   diff: {
     load: () => import("./commands/diff.ts"),
     args: "[ref]",
@@ -134,7 +144,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   prune: {
     load: () => import("./commands/prune.ts"),
-    help: "List the cassettes that no case uses",
+    help: "List the cassettes that no case uses, and the acceptances that no recording needs",
     flags: { delete: { help: "Delete them" }, ...config, ...root, ...json },
   },
   bench: {

@@ -1,3 +1,4 @@
+import { ACCEPTED } from "../cassette/changes/types.ts";
 import { DivergenceError } from "../cassette/match/explain.ts";
 import { commandFor, type Trial } from "./trial.ts";
 
@@ -5,8 +6,16 @@ import { commandFor, type Trial } from "./trial.ts";
 export function withAdvice(verdict: unknown, trial: Trial, hasCassette: boolean): unknown {
   if (!(verdict instanceof DivergenceError)) return verdict;
   const { billed, offPolicy } = trial.rules;
+  const { changes } = verdict;
   const lines = [verdict.message, ""];
+  if (changes.length > 1) lines.push(`Changes: ${changes.map(({ id, where }) => `${where} (${id})`).join(", ")}`);
   if (hasCassette) lines.push(`Cassette: ${trial.shown(trial.cassettePath)}`);
+  if (changes.length > 0 && changes.every(({ kind }) => ACCEPTED[kind] !== "never")) {
+    lines.push(
+      "To keep the recorded replies, for no tokens:",
+      `  npx retread accept ${changes.map(({ id }) => id).join(" ")}`,
+    );
+  }
   if (hasCassette && verdict.kind !== "model" && !(billed.replay && billed.live))
     lines.push("If the change is intended, pay only from this step on:", `  ${commandFor(trial, "heal")}`);
   if (verdict.kind === "request" && !offPolicy)

@@ -1,5 +1,7 @@
 import { inspect } from "node:util";
 import { billReader } from "../cassette/bill.ts";
+import { acceptancesDir } from "../cassette/changes/acceptances.ts";
+import { changesOf, isStale } from "../cassette/changes/drift.ts";
 import { DivergenceError } from "../cassette/match/explain.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Call, Cassette, Traffic } from "../cassette/types.ts";
@@ -94,7 +96,13 @@ export function resultOf(ended: EndedTrial): TrialResult {
     renamings: execution ? renamingsOf(execution) : [],
     notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
     keptWorkspace: ended.keptWorkspace,
-    dependencies: [trial.cassettePath, trial.templateReads, log ?? [], checks?.dependencies ?? []].flat(),
+    dependencies: [
+      trial.cassettePath,
+      trial.templateReads,
+      log ?? [],
+      checks?.dependencies ?? [],
+      calls.some(({ drift }) => drift) ? acceptancesDir(trial.settings.cassettesDir) : [],
+    ].flat(),
     observed: observedOf(trial, run, cassette, prompt),
   };
   const behaviour = checks && behaviourOf({ execution: execution!, run: run! }, cassette, output);
@@ -102,7 +110,32 @@ export function resultOf(ended: EndedTrial): TrialResult {
   const hidden = cassette?.format === 1 ? mapStrings(behaviour, stable!.secrets) : behaviour;
   // The detail comes first, since it may show a value to be a secret.
   const detail = detailOf(run, error instanceof DivergenceError ? error.divergence : undefined, secrets);
-  return { ...secrets.redactAll(result), behaviour: hidden && (cassette ? hidden : secrets.redactAll(hidden)), detail };
+  return {
+    ...secrets.redactAll(result),
+    ...standingOf(ended, calls),
+    behaviour: hidden && (cassette ? hidden : secrets.redactAll(hidden)),
+    detail,
+  };
+}
+
+/** How a trial stands to its recording. An ablation that is a variant differs by design, so it lists no change. */
+function standingOf(
+  { trial, error }: EndedTrial,
+  calls: readonly Call[],
+): Pick<TrialResult, "stale" | "changes" | "acceptances"> {
+  // Only the texts are redacted: a pattern for personal data may also match a digest.
+  const { redact } = trial.secrets;
+  const changes = changesOf(calls, error).map((each) => ({
+    ...each,
+    where: redact(each.where),
+    diff: redact(each.diff),
+  }));
+  const acceptances = [...new Set(calls.flatMap(({ drift }) => drift?.acceptances ?? []))];
+  return {
+    stale: (changes.length === 0 && calls.some(isStale)) || undefined,
+    changes: changes.length > 0 && trial.recordingOf === undefined ? changes : undefined,
+    acceptances: acceptances.length > 0 ? acceptances : undefined,
+  };
 }
 
 /** What weakens the evidence of a trial that was checked. */

@@ -1,3 +1,4 @@
+import { Acceptances, acceptancesDir } from "../cassette/changes/acceptances.ts";
 import type { Cassette } from "../cassette/types.ts";
 import { hostPattern } from "../network/hosts.ts";
 import type { Routing, ScriptSource } from "../network/recorder/types.ts";
@@ -18,6 +19,8 @@ export async function routingOf(trial: Trial, cassette: Cassette | undefined): P
     billed: { ...billed, replay: billed.replay && (canContinue || !billed.live) },
     other: { ...other, replay: other.replay && (canContinue || !other.live) },
     onMismatch: offPolicy && "ablate",
+    acceptances: new Acceptances(acceptancesDir(settings.cassettesDir), trial.shown),
+    renewsStale: billed.live && (settings.healStale === true || !settings.allowStale),
     script: await scriptOf(trial, !billed.live && cassette !== undefined),
     connectsAnywhere: isUnrecorded(settings.mode) && other.live,
     noCassette: (cassette ?? script ?? log) ? undefined : configError(`${missing}\n  ${commandFor(trial, "record")}`),

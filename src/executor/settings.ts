@@ -37,6 +37,8 @@ export const settingsSchema = object({
   seed: z._default(z.int(), 0),
   /** Whether a new recording is replayed once, to learn its volatile values. Default `true`. */
   checkReplay: z._default(z.boolean(), true),
+  /** With `false`, a case that would pass under an accepted change fails, and `heal` records it again. Default `true`. */
+  allowStale: z._default(z.boolean(), true),
   /** How often a trial starts again after a provider error. Default 2. */
   providerRetries: z._default(z.int().check(z.nonnegative()), 2),
   /** Hosts that are passed through and not recorded: `host`, `host:port` or `*.domain`. */
@@ -68,6 +70,8 @@ export interface RunSettings extends z.output<typeof settingsSchema> {
   mode: Mode;
   /** Follows the mode when missing. */
   http?: HttpMode;
+  /** `heal` takes a stale exchange for a miss, and records the case from there. */
+  healStale?: boolean;
 }
 
 /** The settings of a replay in the project at `root`. Members of `given` that are no settings are left out. */

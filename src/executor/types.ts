@@ -1,3 +1,4 @@
+import type { FoundChange } from "../cassette/changes/types.ts";
 import type { Divergence } from "../cassette/match/explain.ts";
 import type { CaseClock } from "../clock/case-clock.ts";
 import type { RunFacts } from "../harness/runtime.ts";
@@ -77,6 +78,12 @@ export interface TrialResult extends RunFacts {
   log?: "analysis" | "replayed";
   /** From `fromStep` on, requests differed from the recording. Such a result cannot enter a baseline. */
   offPolicy?: { fromStep: number; requestCharsDelta: number };
+  /** Some replies were recorded before an accepted change, so the result does not show how the model takes that change. */
+  stale?: true;
+  /** How the run differed from its recording, apart from what is accepted. */
+  changes?: FoundChange[];
+  /** The names of the acceptances that the run needed. */
+  acceptances?: string[];
   cassette?: string;
   /** The agent's tokens by model name. Missing when off-policy. */
   usage?: Record<string, Usage>;

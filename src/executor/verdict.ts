@@ -1,3 +1,5 @@
+import { isStale, unacceptedChange } from "../cassette/changes/drift.ts";
+import { DivergenceError } from "../cassette/match/explain.ts";
 import { isBilled } from "../cassette/types.ts";
 import type { Routing } from "../network/recorder/types.ts";
 import { messageOf, RetreadError } from "../shared/errors.ts";
@@ -8,6 +10,9 @@ import type { RunOptions } from "./options.ts";
 import type { CheckRun } from "./run-checks.ts";
 import type { HarnessRun, SideTraffic } from "./run-harness.ts";
 import type { Trial } from "./trial.ts";
+
+const STALE =
+  "The case is stale: it passes on replies that were recorded before an accepted change, and allowStale is false.";
 
 /** All that decides a trial. A stage that the trial did not reach is missing. */
 export interface TrialFacts {
@@ -23,7 +28,9 @@ export function trialVerdict({ trial, run, checks, fault }: TrialFacts): unknown
   if (fault instanceof RetreadError) return fault;
   if (fault !== undefined || !run)
     return new RetreadError("inconclusive", `The case could not be run: ${messageOf(fault)}`, { cause: fault });
-  const failure = harnessFailure(trial, run);
+  const ending = harnessFailure(trial, run);
+  // What came after a change rests on a reply to another request, so the change is the reason.
+  const failure = (run.routing.onMismatch !== "ablate" && unacceptedChange(run.calls, ending)) || ending;
   if (failure || !checks) return failure;
   const rejection =
     checks.lateCall ?? judgeFailureOf(checks, run.routing) ?? checks.thrown ?? unmetCondition(trial, run, checks);
@@ -75,6 +82,7 @@ function unmetCondition(
   if (routing.onMismatch !== "ablate") {
     const missed = unused.length > 0 && !routing.billed.live ? checks.explainUnused(unused) : leftOverOf(checks);
     if (missed) return missed;
+    if (!settings.allowStale && run.calls.some(isStale)) return new DivergenceError(STALE);
   }
   return unknownTool(run.trajectory, options) ?? weakEvidence(levelOf(verdicts), settings.minVerification ?? "none");
 }

@@ -1,11 +1,12 @@
 import { firstLine } from "./format.ts";
 import type { StoredCase, StoredTrial } from "./stored-report.ts";
 
-export type Mark = "scripted" | "off-policy" | "analysis only" | "replayed log" | "passed on retry";
+export type Mark = "stale" | "scripted" | "off-policy" | "analysis only" | "replayed log" | "passed on retry";
 
 /** What a reader must know before trusting a result. */
 export function marksOf({ trials, flaky }: StoredCase): Mark[] {
   const marks: Mark[] = [];
+  if (trials.some((trial) => trial.stale)) marks.push("stale");
   if (trials.some((trial) => trial.scripted)) marks.push("scripted");
   if (trials.some((trial) => trial.offPolicy)) marks.push("off-policy");
   if (trials.some((trial) => trial.log === "analysis")) marks.push("analysis only");

@@ -1,15 +1,16 @@
 import { caseName } from "../results/case-name.ts";
-import type { CaseResult, Report } from "../results/types.ts";
+import type { CaseResult, Report, Summary } from "../results/types.ts";
 import { codeBlock, codeCell, codeSpan, table } from "../shared/markdown-text.ts";
 import { count, integer, shorten } from "../shared/text.ts";
-import { headline, marksOf, noteworthy, urgency } from "./case-facts.ts";
+import { headline, marksOf, urgency } from "./case-facts.ts";
+import { caseList, changesOf, unexplained } from "./changes.ts";
 import { percent } from "../shared/percent.ts";
 import { runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
 import { outcomes, runFacts } from "./run-facts.ts";
 
-// The sections' budgets add up to less than the 65,536 characters of a GitHub comment.
-const BUDGET = { findings: 30_000, cases: 18_000, list: 3_000 };
+// The sections' budgets add up to less than the 65,536 characters of a GitHub comment. The changes share that of the findings.
+const BUDGET = { changes: 10_000, findings: 30_000, cases: 18_000, list: 3_000 };
 
 /** Renders items until `budget` characters are used, and says how many were left out. */
 function within<T>(budget: number, items: T[], render: (item: T) => string): { shown: string[]; rest: string } {
@@ -54,6 +55,14 @@ function finding(result: CaseResult): string {
     .join("\n\n");
 }
 
+function change({ id, where, diff, cases }: Summary["changes"][number]): string {
+  return [
+    `#### ${codeSpan(id)}: ${codeSpan(shorten(where, 200))}`,
+    `In ${codeSpan(caseList(cases))}`,
+    codeBlock(shorten(diff, 3_000)),
+  ].join("\n\n");
+}
+
 function caseTable(cases: CaseResult[]): string[] {
   const { shown, rest } = within(
     BUDGET.cases,
@@ -95,10 +104,12 @@ export function markdownReport(report: Report): string {
   const next = nextStep(report);
   const against = summary.baseline ? `, against ${codeSpan(shorten(summary.baseline, 100))}` : "";
   const facts = [["Mode", summary.mode + against], ...runFacts(report)];
+  const changes = section("Changes to the requests", BUDGET.changes, changesOf(report), change);
   const blocks = [
     `## ${summary.exitCode === 0 ? "✅" : "❌"} Retread: ${outcomes(report)}`,
     facts.map(([label, text]) => `- **${label}:** ${text}`).join("\n"),
-    ...section("What changed or failed", BUDGET.findings, noteworthy(cases), finding),
+    ...changes,
+    ...section("What changed or failed", BUDGET.findings - changes.join("").length, unexplained(report), finding),
     ...section("Errors outside any case", BUDGET.list, summary.errors, (error) =>
       codeBlock(shorten(runError(error), 1_000)),
     ),

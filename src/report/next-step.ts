@@ -1,5 +1,7 @@
+import { ACCEPTED } from "../cassette/changes/types.ts";
 import { isPaid } from "../shared/modes.ts";
 import { shellWord } from "../shared/text.ts";
+import { changesOf } from "./changes.ts";
 import type { StoredCase, StoredReport } from "./stored-report.ts";
 
 export interface NextStep {
@@ -25,12 +27,24 @@ function awaitsAcceptance({ status, baseline, trials }: StoredCase): boolean {
 }
 
 /** The command that would settle what this run found, if there is one. */
-export function nextStep({ summary, cases }: StoredReport): NextStep | undefined {
+export function nextStep(report: StoredReport): NextStep | undefined {
+  const { summary, cases } = report;
   const vitestOn = (chosen: StoredCase[]): string => {
     const files = [...new Set(chosen.map((result) => result.file))];
     const words = ["--project", summary.project ?? "agent-evals", ...(files.length > MOST_FILES ? [] : files)];
     return `npx vitest run ${words.map(shellWord).join(" ")}`;
   };
+  const changes = changesOf(report);
+  const free = changes.filter(({ kind }) => ACCEPTED[kind] === "unasked" || kind === "field");
+  if (free.length > 0 && summary.mode !== "ablate") {
+    const ids = free.some(({ kind }) => kind === "field") ? free.map(({ id }) => id) : [];
+    const project = (summary.project ?? "agent-evals") === "agent-evals" ? [] : ["--project", summary.project!];
+    const what = free.length === changes.length ? "if that is meant" : "for all but changed results, history and calls";
+    return {
+      command: ["npx retread accept", ...[...ids, ...project].map(shellWord)].join(" "),
+      why: `${what}: keeps the recorded replies, for no tokens, and marks the cases stale`,
+    };
+  }
   // In a paid mode, a divergence means that the new recording does not replay, which healing cannot cure.
   const diverged = isPaid(summary.mode) ? [] : cases.filter(isHealable);
   const unrecorded = cases.filter(isUnrecorded);

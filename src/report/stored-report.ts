@@ -1,7 +1,7 @@
 import type { TrialResult } from "../executor/types.ts";
 import type { CaseResult, Report } from "../results/types.ts";
 
-export type StoredTrial = Omit<TrialResult, "detail" | "dependencies" | "keptWorkspace">;
+export type StoredTrial = Omit<TrialResult, "detail" | "dependencies" | "keptWorkspace" | "changes">;
 
 export interface StoredCase extends Omit<CaseResult, "trials"> {
   trials: StoredTrial[];
@@ -15,7 +15,9 @@ export interface StoredReport extends Omit<Report, "cases"> {
 export function storedReport(report: Report): StoredReport {
   const cases = report.cases.map((result) => ({
     ...result,
-    trials: result.trials.map(({ detail: _text, dependencies: _read, keptWorkspace: _kept, ...trial }) => trial),
+    trials: result.trials.map(
+      ({ detail: _text, dependencies: _read, keptWorkspace: _kept, changes: _inSummary, ...trial }) => trial,
+    ),
   }));
   return { ...report, cases };
 }

@@ -1,7 +1,8 @@
 import { caseName } from "../results/case-name.ts";
-import { plainLine } from "../shared/plain-text.ts";
+import { plainLine, plainText } from "../shared/plain-text.ts";
 import { count, shorten } from "../shared/text.ts";
-import { firstReason, headline, marksOf, noteworthy } from "./case-facts.ts";
+import { caseList, changesLine, changesOf, unexplained } from "./changes.ts";
+import { firstReason, headline, marksOf } from "./case-facts.ts";
 import { percent } from "../shared/percent.ts";
 import { firstLine, runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
@@ -10,6 +11,7 @@ import type { StoredCase, StoredReport } from "./stored-report.ts";
 
 const LABEL_WIDTH = 13;
 const MOST_LISTED = 10;
+const MOST_DIFF_LINES = 14;
 const OPEN_PAGE = { command: "npx retread report --open", why: "shows every step of every case" };
 
 function row(label: string, text: string): string {
@@ -34,13 +36,34 @@ function caseRows(result: StoredCase): string[] {
   ];
 }
 
+function changeRows(report: StoredReport): string[] {
+  const changes = changesOf(report);
+  if (changes.length === 0) return [];
+  const rows = changes.slice(0, MOST_LISTED).flatMap(({ id, where, diff, cases }) => {
+    const lines = plainText(diff).split("\n").filter(Boolean);
+    const more = lines.length - MOST_DIFF_LINES;
+    return [
+      row(id, `${where}, in ${caseList(cases)}`),
+      ...lines.slice(0, MOST_DIFF_LINES).map((line) => row("", "") + line),
+      ...(more > 0 ? [row("", `and ${count(more, "more line")} in the report`)] : []),
+    ];
+  });
+  const unlisted = changes.length - MOST_LISTED;
+  return [
+    row("CHANGES", changesLine(changes)),
+    ...rows,
+    ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more change")} in the report`)] : []),
+  ];
+}
+
 /** The summary that follows Vitest's own. It has no colour and does not end in a line break. */
 export function terminalSummary(report: StoredReport, { offerPage = true } = {}): string {
   const { summary } = report;
-  const listed = noteworthy(report.cases);
+  const listed = unexplained(report);
   const unlisted = listed.length - MOST_LISTED;
   const next = nextStep(report) ?? (offerPage && OPEN_PAGE);
   const findings = [
+    ...changeRows(report),
     ...listed.slice(0, MOST_LISTED).flatMap(caseRows),
     ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),
     ...notices("ERROR", summary.errors.map(runError).map(firstLine)),

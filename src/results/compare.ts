@@ -2,6 +2,7 @@ import { count } from "../shared/text.ts";
 import { toEntry } from "./baselines/entry.ts";
 import { compareEntries } from "./baselines/compare.ts";
 import { caseName } from "./case-name.ts";
+import { hasStaleTrial } from "./changes.ts";
 import type { SavedCase } from "./named-baselines.ts";
 import { differences, dominance } from "./statistics/dominance.ts";
 import { estimateDifference, estimateRate, estimateScore, mean } from "./statistics/intervals.ts";
@@ -60,10 +61,13 @@ const MEASURES = {
 };
 
 const judgedOf = ({ cases }: Entrant): Map<string, SavedCase> =>
-  new Map(cases.filter(isJudged).map((result) => [caseName(result), result]));
+  new Map(
+    cases.filter((result) => isJudged(result) && !hasStaleTrial(result)).map((result) => [caseName(result), result]),
+  );
 
-/** Compares each entrant with the first, case by case. */
-export function compare(entrants: readonly [Entrant, ...Entrant[]]): Comparison {
+/** Compares each entrant with the first, case by case. A stale result does not show the model's work, and is left out. */
+export function compare(given: readonly [Entrant, ...Entrant[]]): Comparison {
+  const entrants = given.map(({ name, cases }) => ({ name, cases: cases.filter((result) => !hasStaleTrial(result)) }));
   const scores = entrants.map((entrant) =>
     byCase(
       Array.from(judgedOf(entrant), ([id, result]) => ({ ...result, id })),
@@ -82,7 +86,7 @@ export function compare(entrants: readonly [Entrant, ...Entrant[]]): Comparison 
         dominance: dominances[index],
       };
     }),
-    pairings: entrants.slice(1).map((entrant) => pair(entrants[0], entrant)),
+    pairings: given.slice(1).map((entrant) => pair(given[0], entrant)),
   };
 }
 
@@ -123,10 +127,7 @@ function pair(first: Entrant, other: Entrant): Pairing {
         .filter(([before, after]) => passedChecks(before) !== passedChecks(after) || before.score !== after.score)
         .map(causeOf),
     ),
-    warnings: warningsOn(
-      pairs,
-      new Set([...first.cases, ...other.cases].filter(({ status }) => status !== "skipped").map(caseName)).size,
-    ),
+    warnings: warningsOn(pairs, [...first.cases, ...other.cases]),
   };
 }
 
@@ -161,9 +162,12 @@ const DOUBTS: [applies: (pair: Pair) => boolean, says: string][] = [
   ],
 ];
 
-function warningsOn(pairs: Pair[], total: number): string[] {
+function warningsOn(pairs: Pair[], all: SavedCase[]): string[] {
+  const named = (cases: SavedCase[]): number => new Set(cases.map(caseName)).size;
+  const [total, stale] = [named(all.filter(({ status }) => status !== "skipped")), named(all.filter(hasStaleTrial))];
   const found: [number, string][] = [
-    [total - pairs.length, "left out: missing or not judged on one side"],
+    [stale, "left out: stale, on replies that were recorded before an accepted change"],
+    [total - stale - pairs.length, "left out: missing or not judged on one side"],
     ...DOUBTS.map(([applies, says]): [number, string] => [pairs.filter(applies).length, says]),
   ];
   return found.flatMap(([amount, says]) => (amount > 0 ? [`${count(amount, "case")} ${says}.`] : []));

@@ -36,6 +36,7 @@ const TRIAL_FIELDS = [
   "verificationLevel",
   "mode",
   "scripted",
+  "stale",
   "usage",
   "steps",
   "toolCalls",

@@ -1,4 +1,5 @@
 import type { Mode } from "../shared/modes.ts";
+import { changesOfRun, hasStaleTrial, listedChange } from "./changes.ts";
 import { exitCodeOfRun, type Gate } from "./exit-code.ts";
 import { dominance } from "./statistics/dominance.ts";
 import { estimateRate, estimateScore, sum } from "./statistics/intervals.ts";
@@ -34,6 +35,8 @@ export function summarize(cases: readonly CaseResult[], context: SummaryContext)
     errored: statuses.errored ?? 0,
     skipped: statuses.skipped ?? 0,
     flaky: ran.filter(({ flaky }) => flaky).length,
+    stale: ran.filter(hasStaleTrial).length,
+    changes: changesOfRun(ran).map(listedChange),
     regressions: states.regression ?? 0,
     improvements: states.improvement ?? 0,
     tokensSpent: sum(trials.map(({ tokensSpent }) => tokensSpent)),

@@ -1,3 +1,4 @@
+import type { Change } from "../cassette/changes/types.ts";
 import type { Behaviour, Status, TrialResult } from "../executor/types.ts";
 import type { Mode } from "../shared/modes.ts";
 import type { FailureClass } from "../shared/errors.ts";
@@ -74,6 +75,10 @@ export interface Summary {
   errored: number;
   skipped: number;
   flaky: number;
+  /** How many cases ran on replies that were recorded before an accepted change. */
+  stale: number;
+  /** Every difference from the recordings that is not accepted, each with the names of its cases. */
+  changes: (Change & { cases: string[] })[];
   regressions: number;
   improvements: number;
   /** The tokens that providers reported, also for calls outside the cases' runs. */

@@ -91,14 +91,13 @@ export class Bindings {
   readonly expand = (text: string): Edit[] => this.#expand(text, "utf8");
 
   /** For messages: a text with the name of each secret that has one, and with no other secret. */
-  readonly redact = (text: string): string => {
+  readonly redact = (text: string): string => applyEdits(text, this.redactions(text));
+
+  redactions(text: string): Edit[] {
     const show = (secret: FoundSecret): string =>
       this.#names.has(secret.value) ? secretMarker(this.#names.get(secret.value)!, secret) : REDACTED;
-    return applyEdits(
-      text,
-      editsOf(this.secrets.find(text), show, () => REDACTED),
-    );
-  };
+    return editsOf(this.secrets.find(text), show, () => REDACTED);
+  }
 
   get hasStandIns(): boolean {
     return this.#standIns.size > 0;

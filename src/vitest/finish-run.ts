@@ -8,6 +8,7 @@ import { findOrphans, missingFromNamed, type Settled, settleSnapshots } from "..
 import { gravest } from "../results/exit-code.ts";
 import { writeRunMeta } from "../results/run-meta.ts";
 import { summarize } from "../results/summarize.ts";
+import { unneededWarnings } from "../results/unneeded-acceptances.ts";
 import type { CaseResult, Report, Summary } from "../results/types.ts";
 import { messageOf } from "../shared/errors.ts";
 import { recordsAfresh } from "../shared/modes.ts";
@@ -44,7 +45,7 @@ export async function finishRun(run: EndedRun): Promise<void> {
   if (!report) return;
 
   try {
-    if (!plan.bench) {
+    if (!plan.bench && !requestOf(project).unreported) {
       const shard = shardName(plan.selection.shard);
       writeRunMeta(settings, report, { vitestVersion: vitest.version, startedAt, shard });
       await writeReports(report, settings.outputDir, settings.root, !hasReporter(vitest, ["github-actions"]));
@@ -96,7 +97,12 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
     seed,
     errors: [...errors, ...settled.errors],
     missing: settled.missing,
-    warnings: [...run.warnings, ...settled.warnings, ...comparabilityWarnings(cases)],
+    warnings: [
+      ...run.warnings,
+      ...settled.warnings,
+      ...comparabilityWarnings(cases),
+      ...unneededWarnings(cases, plan.settings),
+    ],
     mayBeEmpty: mayBeEmpty(run, own) || run.modules.some(hasRun),
   });
   if (run.spent) {
@@ -152,7 +158,7 @@ async function settle(
   const { project, plan } = run;
   const finished = { ...gathered, root: plan.settings.root, outputDir: plan.settings.outputDir };
   const untouched = { missing: [], warnings: [], errors: [], outdated: [] };
-  if (plan.bench) return untouched;
+  if (plan.bench || requestOf(project).unreported) return untouched;
   if (stamp.baseline !== undefined) return { ...untouched, missing: missingFromNamed(finished, stamp.baseline) };
 
   const { testFiles } = await project.globTestFiles();

@@ -24,6 +24,8 @@ export type { ProjectOptions, VitestOptions };
 /** A test of an `agentEvals()` project. */
 export interface ProjectTest {
   name: string;
+  /** The Vitest project's name. */
+  project: string;
   /** Relative to the project root. */
   file: string;
   meta: ReturnType<TestCase["meta"]>;
@@ -102,6 +104,7 @@ function testsOf(modules: readonly TestModule[]): ProjectTest[] {
     const file = relative(settings.root, module.moduleId);
     return Array.from(module.children.allTests(), (test) => ({
       name: test.fullName,
+      project: module.project.name,
       file,
       meta: test.meta(),
       settings,

@@ -1,4 +1,5 @@
 import type { RunnerTestCase } from "vitest";
+import { DivergenceError } from "../cassette/match/explain.ts";
 import { type CaseOutcome, relativePath, skippedResult } from "../cases/case-result.ts";
 import type { TestHost } from "../cases/types.ts";
 import { isExcused } from "../results/exit-code.ts";
@@ -37,11 +38,22 @@ export function reportTest(test: RunnerTestCase, host: TestHost, { outcomes, own
   // A new recording nearly always differs from the old baseline, and paying for another would not help.
   if (paid && outcomes.some(({ failsOnlyItsBaseline }) => failsOnlyItsBaseline)) stopRetrying(test);
   const errors = new Set([...outcomes.flatMap((each) => each.errors), ...(isOwnCounted ? [] : [ownError])]);
-  const shown = [...errors].flatMap((error) =>
-    error instanceof AggregateError ? (error.errors as unknown[]) : [error],
+  const all = [...errors].flatMap((error) => (error instanceof AggregateError ? (error.errors as unknown[]) : [error]));
+  const listed = new Set(
+    results.flatMap(({ trials }) => trials.flatMap(({ changes = [] }) => changes.map(({ id }) => id))),
   );
+  const shown = all.map((error) => inOneLine(error, listed));
   for (const error of shown) pointAtTest(error, test);
   if (shown.length > 0) throw shown.length === 1 ? shown[0] : new AggregateError(shown);
+}
+
+/** The run's summary shows each change once, so a case only points there. report.json keeps the whole message. */
+function inOneLine(error: unknown, listed: Set<string>): unknown {
+  const changes = error instanceof DivergenceError ? error.changes.filter(({ id }) => listed.has(id)) : [];
+  if (changes.length === 0) return error;
+  const named = changes.map(({ id, where }) => `${id} (${where})`).join(", ");
+  const noun = changes.length === 1 ? "change" : "changes";
+  return new RetreadError("divergence", `${firstLine(error as Error)} See ${noun} ${named} in Retread's summary.`);
 }
 
 function skipped(test: RunnerTestCase, host: TestHost, outcomes: CaseOutcome[], stop: unknown): CaseResult[] {
@@ -58,7 +70,7 @@ function carryOverSpending(earlier: CaseResult[], results: CaseResult[]): void {
   if (first) for (const trial of earlier.flatMap(({ trials }) => trials)) first.tokensSpent += trial.tokensSpent;
 }
 
-function firstLine({ message = "" }: CaseResult): string {
+function firstLine({ message = "" }: { message?: string }): string {
   return message.split("\n", 1)[0]!;
 }
 

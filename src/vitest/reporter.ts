@@ -6,12 +6,13 @@ import { isPaid } from "../shared/modes.ts";
 import { readNamedBaseline } from "../results/named-baselines.ts";
 import { messageOf } from "../shared/errors.ts";
 import { checkFirst } from "./check-first.ts";
+import { withoutRepeatedChanges } from "./failure-list.ts";
 import { finishRun } from "./finish-run.ts";
 import type { AgentEvalsOptions } from "./options.ts";
 import { Progress } from "./progress.ts";
 import { closeLedger, planRun, requestOf, withoutPaying, withPaidState } from "./run-plan.ts";
 import { joinShards } from "./shards.ts";
-import { blobFiles, updateMode } from "./vitest-internals.ts";
+import { blobFiles, filterFailureList, updateMode } from "./vitest-internals.ts";
 import { CaseWatcher } from "./watch.ts";
 
 /** Kept on the process, because saving the configuration makes a new reporter. */
@@ -46,6 +47,7 @@ export class RetreadReporter implements Reporter {
   }
 
   onInit(): void {
+    filterFailureList(this.#project.vitest, withoutRepeatedChanges);
     const files = blobFiles(this.#project.vitest);
     if (files) this.#shardProblems = joinShards(files, this.#project.name);
   }

@@ -19,9 +19,13 @@ export function planRun(project: TestProject, options: AgentEvalsOptions): RunPl
   const request = requestOf(project);
   const { mode, http } = readModes(process.env);
   const overrides = Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined));
+  const modes = { mode: request.mode ?? mode, http };
   return {
     id: randomUUID(),
-    settings: { ...settingsOf(project.config.root, { ...options, ...overrides }), mode: request.mode ?? mode, http },
+    settings: {
+      ...settingsOf(project.config.root, { ...options, ...overrides }),
+      ...(request.unreported ? unpaid(modes) : modes),
+    },
     baseline: request.baseline ?? (process.env.RETREAD_BASELINE?.trim() || undefined),
     resume: request.resume ?? readResume(),
     selection: { ids: request.ids, tags: request.tags, shard: project.vitest.config.shard },

@@ -54,6 +54,8 @@ export const vitestOptionsSchema = object({
 export interface RunRequest extends OverridableSettings, z.input<typeof runRequestSchema> {
   /** Times each case's harness, and writes no report and no baseline. */
   bench?: { timeMs: number };
+  /** The run serves another command, and writes no report and no baseline. */
+  unreported?: boolean;
 }
 
 export type ProjectOptions = z.input<typeof projectChoiceSchema>;

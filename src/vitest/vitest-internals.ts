@@ -162,6 +162,18 @@ export function reportersOf(vitest: Vitest): Reporter[] {
   return Reflect.get(vitest, "reporters") as Reporter[];
 }
 
+/**
+ * Passes the tests in the closing list of failures of Vitest's terminal reporters through `choose`. Their counts, and
+ * the reporters that write a document, are not affected.
+ */
+export function filterFailureList(vitest: Vitest, choose: (failed: RunnerTask[]) => RunnerTask[]): void {
+  type Printer = { printTaskErrors?: (tasks: RunnerTask[], divider: unknown) => void };
+  for (const reporter of reportersOf(vitest) as Printer[]) {
+    const print = reporter.printTaskErrors?.bind(reporter);
+    if (print) reporter.printTaskErrors = (tasks, divider) => print(choose(tasks), divider);
+  }
+}
+
 /** Leaves the other projects out of every later run. */
 export function keepProjects(vitest: Vitest, isKept: (project: TestProject) => boolean): void {
   vitest.projects = vitest.projects.filter(isKept);

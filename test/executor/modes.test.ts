@@ -51,6 +51,8 @@ test("a divergence names the step, the field, the tool and the fix", async () =>
       (- recorded, + this run)
 
     Cassette: cassettes/case.json
+    To keep the recorded replies, for no tokens:
+      npx retread accept b9878d1e
     If the change is intended, pay only from this step on:
       RETREAD_MODE=heal vitest run
     To run the checks with the model's output held fixed:

@@ -133,6 +133,7 @@ function exchangeOf(
     gates,
     unfinished,
     spare: call.spare,
+    stale: call.stale,
   };
 }
 

@@ -20,6 +20,7 @@ export const storedExchange = z.object({
     judge: flag,
     unfinished: flag,
     spare: flag,
+    stale: flag,
     overlaps: z.optional(z.int()),
     clock: z.optional(z.array(storedReadings)),
     after: z.optional(z.int()),

@@ -43,6 +43,7 @@ export function cassetteText({
           judge,
           unfinished,
           spare: exchange.spare,
+          stale: exchange.stale,
           overlaps,
           after,
           gates,

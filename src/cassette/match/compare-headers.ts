@@ -12,15 +12,16 @@ export function storedHeader(value: string, hidden: string): string {
   return hidden === value && OPAQUE.test(value) ? DIGESTED + digest(value) : hidden;
 }
 
-/** The first header in which two requests differ. In the check replay, a header that differs is learned to be noise. */
-export function headerDifference(
+/** The headers in which two requests differ. In the check replay, a header that differs is learned to be noise. */
+export function headerDifferences(
   recorded: Traffic,
   call: Call,
   volatile: Volatile,
   comparison: Comparison,
-): Difference | undefined {
+): Difference[] {
   // Format 1 holds no headers.
-  if (volatile.cassette?.format === 1) return undefined;
+  if (volatile.cassette?.format === 1) return [];
+  const differences: Difference[] = [];
   const [stored, sent] = [recorded.request.headers ?? {}, call.request.headers ?? {}];
   for (const name of Object.keys({ ...stored, ...sent })) {
     const [then, now] = [stored[name], sent[name]];
@@ -33,10 +34,12 @@ export function headerDifference(
     }
     if (comparison.learn !== "all") {
       const current = now && storedHeader(now, volatile.bindings.redact(now));
-      return { path: ["headers", name], recorded: then && volatile.known.expand(then), current, isOutsideBody: true };
+      const expanded = then && volatile.known.expand(then);
+      differences.push({ path: ["headers", name], recorded: expanded, current, isOutsideBody: true });
+      continue;
     }
     comparison.learned++;
     comparison.onAccept.push(() => volatile.noisyHeaders.add(name));
   }
-  return undefined;
+  return differences;
 }

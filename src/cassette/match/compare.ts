@@ -1,7 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
-import { historyOf } from "../format/request-delta.ts";
 import type { Call, Traffic } from "../types.ts";
-import { headerDifference } from "./compare-headers.ts";
+import { headerDifferences } from "./compare-headers.ts";
 import { unmask } from "../volatile/spans.ts";
 import type { Volatile } from "../volatile/volatile.ts";
 import type { Comparison } from "../volatile/comparison.ts";
@@ -44,14 +43,18 @@ export class Comparer {
     if (fields) return { ...fields, isOutsideBody: true };
     const difference = this.#value(rules.drop(recorded.request.body), call.request.body, "body", comparison, 0);
     if (difference) return { ...difference, path: difference.path.length > 0 ? difference.path : ["body"] };
-    return headerDifference(recorded, call, this.#volatile, comparison);
+    return headerDifferences(recorded, call, this.#volatile, comparison)[0];
   }
 
-  /** For requests that differ: still pairs the fresh ids in the history items that they end with, for the reply's sake. */
-  pairIds(recorded: Traffic, current: Traffic, comparison: Comparison): void {
-    if (this.#volatile.ids.numbers.size + comparison.declared.length === 0) return;
-    const [stored, sent] = [historyOf(recorded).toReversed(), historyOf(current).toReversed()];
-    sent.forEach((item, index) => this.#value(stored[index], item, index, comparison, SHARED_DEPTH));
+  /** Whether a part of a request to a provider matches the recorded part. `key` is its name. */
+  matches(
+    recorded: Json | undefined,
+    current: Json | undefined,
+    key: string | number,
+    comparison: Comparison,
+  ): boolean {
+    this.#isForModel = true;
+    return !this.#value(recorded, current, key, comparison, SHARED_DEPTH);
   }
 
   #value(

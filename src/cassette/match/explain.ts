@@ -2,6 +2,9 @@ import { RetreadError } from "../../shared/errors.ts";
 import { count } from "../../shared/text.ts";
 import { aroundChange, describeChange } from "../../shared/text-diff.ts";
 import type { Bindings } from "../../secrets/bindings.ts";
+import { fieldName, MODEL, toolAt } from "../changes/places.ts";
+import { changeAt } from "../changes/to-changes.ts";
+import type { FoundChange } from "../changes/types.ts";
 import { modelOf } from "../channel.ts";
 import type { Call, Exchange, Traffic } from "../types.ts";
 import type { Difference } from "./compare.ts";
@@ -23,9 +26,15 @@ export class DivergenceError extends RetreadError {
   readonly kind: "request" | "model" | "other";
   /** The tool whose result differs. */
   readonly tool: string | undefined;
+  /** What a run's summary lists for it. Empty where the message stands alone. */
+  readonly changes: readonly FoundChange[];
 
-  constructor(message: string, details: Partial<Pick<DivergenceError, "divergence" | "kind" | "tool">> = {}) {
+  constructor(
+    message: string,
+    details: Partial<Pick<DivergenceError, "divergence" | "kind" | "tool" | "changes">> = {},
+  ) {
     super("divergence", message);
+    this.changes = details.changes ?? [];
     this.divergence = details.divergence;
     this.kind = details.kind ?? "other";
     this.tool = details.tool;
@@ -37,7 +46,11 @@ export function otherModel(call: Call, nearest: Exchange, step: number): Diverge
   return new DivergenceError(
     `${where(call, step)}: the harness asks for the model "${current}", and the recording is of "${recorded}". ` +
       "A replay cannot say what another model would have done.",
-    { kind: "model", divergence: { step, field: "model", recorded, current } },
+    {
+      kind: "model",
+      divergence: { step, field: "model", recorded, current },
+      changes: [changeAt(MODEL, describeChange(recorded, current), [recorded, current])],
+    },
   );
 }
 
@@ -49,25 +62,27 @@ export function changedRequest(
   { redact }: Bindings,
 ): DivergenceError {
   const { path, lengths } = difference;
-  const field = fieldName(path);
+  const field = fieldName(path) || "the body";
   const tool = toolAt(call, path, earlier);
   const [recorded, current] = [difference.recorded, difference.current].map((text) => redact(text ?? "(absent)")) as [
     string,
     string,
   ];
   const sizes = lengths
-    ? `; ${fieldName(path.slice(0, -1))} has ${count(lengths.current, "item")}, and had ${lengths.recorded}`
+    ? `; ${fieldName(path.slice(0, -1)) || "the body"} has ${count(lengths.current, "item")}, and had ${lengths.recorded}`
     : "";
   const what = call.kind === "model" ? "the request" : nameOf(call);
+  const diff = describeChange(recorded, current);
   const message = [
     `${where(call, step)}: ${what} differs from the recording in ${field}${tool ? `, the result of ${tool}` : ""}${sizes}.`,
     "",
-    describeChange(recorded, current).replace(/^/gm, "  "),
+    diff.replace(/^/gm, "  "),
     "  (- recorded, + this run)",
   ];
   return new DivergenceError(message.join("\n"), {
     kind: call.kind === "model" && !call.judge ? "request" : "other",
     tool,
+    changes: stop(call, `the request of ${labelOf(call)}`, `${field}\n${diff}`),
     divergence: { step, field, ...aroundChange(recorded, current) },
   });
 }
@@ -77,19 +92,29 @@ export function unrecorded(call: Call, step: number, exchanges: number): Diverge
     const held = exchanges === 0 ? "no such call" : "no further reply for it";
     return new DivergenceError(
       `${where(call, step)}: ${call.judge ? "a check" : "the harness"} called the model, and the recording holds ${held}.`,
+      { changes: stop(call, "an extra model call", `+ ${nameOf(call)}`) },
     );
   }
   const host = call.channel.host?.(call.request);
   const hint = host
     ? `\nTo let it through unrecorded, add allowHosts: ["${host}"]. To answer it yourself, add a handler.`
     : "";
-  return new DivergenceError(`${where(call, step)}: ${nameOf(call)} was not recorded.${hint}`);
+  return new DivergenceError(`${where(call, step)}: ${nameOf(call)} was not recorded.${hint}`, {
+    changes: stop(call, `an extra call (${labelOf(call)})`, `+ ${nameOf(call)}${hint}`),
+  });
 }
 
 export function outOfOrder(early: Exchange, skipped: Exchange, step: number): DivergenceError {
   return new DivergenceError(
     `${where(early, step)}: ${nameOf(early)} came before ${nameOf(skipped)}, which never followed.\n` +
       "In the recording it was made only after that call had been answered.",
+    {
+      changes: stop(
+        early,
+        "the order of calls",
+        `- ${nameOf(skipped)}, then ${nameOf(early)}\n+ ${nameOf(early)} first`,
+      ),
+    },
   );
 }
 
@@ -104,6 +129,7 @@ export function unused(exchanges: Exchange[], step: number): DivergenceError {
       ...listed,
       ...more,
     ].join("\n"),
+    { changes: stop(first, "calls that are no longer made", listed.map((line) => `-${line.slice(1)}`).join("\n")) },
   );
 }
 
@@ -120,25 +146,15 @@ function nameOf(traffic: Traffic): string {
   return traffic.channel.describe(traffic);
 }
 
-function fieldName(path: Difference["path"]): string {
-  return (
-    path.map((key, index) => (typeof key === "number" ? `[${key}]` : index > 0 ? `.${key}` : key)).join("") ||
-    "the body"
-  );
+/** The change for a divergence that stops a run, which no acceptance can cover. */
+function stop({ judge }: Traffic, what: string, diff: string): FoundChange[] {
+  return [changeAt(judge ? { kind: "judge", where: `${what}, in the checks` } : { kind: "calls", where: what }, diff)];
 }
 
-/** The tool whose result stands at `path`, if one does. */
-function toolAt(
-  { protocol, head }: Call,
-  [key, index, , part]: Difference["path"],
-  earlier: readonly Call[],
-): string | undefined {
-  const item = protocol && key === protocol.historyKey && typeof index === "number" ? head?.items[index] : undefined;
-  const results = item === undefined ? [] : protocol!.readItem(item).filter((turn) => turn.role === "tool");
-  const result = results[typeof part === "number" ? part : 0] ?? results[0];
-  if (!result) return undefined;
-  return (
-    result.name ??
-    earlier.flatMap(({ decoded }) => decoded?.toolCalls ?? []).findLast(({ id }) => id === result.id)?.name
-  );
+function labelOf({ kind, channel, request }: Traffic): string {
+  if (kind === "model") return "a model call";
+  const label = channel.label(request);
+  const host = kind === "other" && channel.host?.(request);
+  // A path may hold an id that this run made.
+  return host ? `${label.split(" ")[0]} to ${host}` : label;
 }

@@ -20,4 +20,21 @@ export class Comparison {
     this.declared = declared;
     this.learn = learn;
   }
+
+  /** A comparison that starts from this one's pairs, and leaves it as it is. */
+  fork(): Comparison {
+    const fork = new Comparison(this.declared, undefined, new Map(this.secrets));
+    for (const [recorded, current] of this.pairs) fork.pairs.set(recorded, current);
+    return fork;
+  }
+
+  /** Compares one part, and keeps what that proposes only if the part matches. */
+  attempt(matches: (attempt: Comparison) => boolean): boolean {
+    const attempt = this.fork();
+    if (!matches(attempt)) return false;
+    for (const [recorded, current] of attempt.pairs) this.pairs.set(recorded, current);
+    for (const [value, name] of attempt.secrets) this.secrets.set(value, name);
+    for (const work of attempt.onAccept) this.onAccept.push(work);
+    return true;
+  }
 }

@@ -7,6 +7,7 @@ import { readText } from "../../shared/files.ts";
 import { count } from "../../shared/text.ts";
 import { collectProject, type ProjectOptions, type ProjectTest } from "../../vitest/node-api.ts";
 import { rootOf } from "../last-run.ts";
+import { sortAcceptances } from "../prune/acceptances.ts";
 import { doubtsAbout } from "../prune/doubts.ts";
 import { print, table, withStdoutKept } from "../output.ts";
 import { checkOptions } from "../run-options.ts";
@@ -32,20 +33,37 @@ export async function run(_args: string[], { delete: isDeleting = false, json, .
   const unclaimed = [...folders].flatMap(jsonFilesIn).filter((path) => !used.has(path) && isCassette(readText(path)));
   const doubts = doubtsAbout(unclaimed, tests, rootOf(flags));
   const paths = unclaimed.filter((path) => !doubts.has(path));
-  if (isDeleting) for (const path of paths) rmSync(path);
+  const { unneeded, unknown } = await sortAcceptances(tests, paths, flags);
+  if (isDeleting) for (const path of [...paths, ...unneeded]) rmSync(path);
 
   const orphans = paths.map((path) => relative(rootOf(flags), path)).sort();
   const kept = [...doubts].map(([path, reason]) => ({ cassette: relative(rootOf(flags), path), reason }));
-  print({ json }, { orphans, deleted: isDeleting, kept: kept.length > 0 ? kept : undefined }, () => {
+  const acceptances = unneeded.map((path) => relative(rootOf(flags), path));
+  const ofCassettes = (): string => {
     if (unclaimed.length === 0) return "Every cassette belongs to a case.";
     const reasons = table(kept.map(({ cassette, reason }) => [cassette, reason]));
     const doubtful = kept.length > 0 ? `Kept, because a case may still use them:\n${reasons}\n\n` : "";
     if (orphans.length === 0) return `${doubtful}No cassette is known to be unused.`;
-    const amount = count(orphans.length, "unused cassette");
-    const outcome = isDeleting ? `Deleted ${amount}.` : `${amount}. To delete: retread prune --delete`;
-    return `${doubtful}${table(orphans.map((path) => [path]))}\n\n${outcome}`;
-  });
+    return doubtful + listOf(orphans, "unused cassette", isDeleting);
+  };
+  const data = { orphans, acceptances: acceptances.length > 0 ? acceptances : undefined, deleted: isDeleting };
+  print({ json }, { ...data, kept: kept.length > 0 ? kept : undefined }, () =>
+    [
+      ofCassettes(),
+      ...(acceptances.length > 0 ? [listOf(acceptances, "unneeded acceptance", isDeleting)] : []),
+      ...unknown.map(
+        (folder) =>
+          `Kept all in ${relative(rootOf(flags), folder)}: only a replay of every cassette, with no change left open, shows which are needed.`,
+      ),
+    ].join("\n\n"),
+  );
   return 0;
+}
+
+function listOf(paths: string[], noun: string, isDeleted: boolean): string {
+  const amount = count(paths.length, noun);
+  const outcome = isDeleted ? `Deleted ${amount}.` : `${amount}. To delete: retread prune --delete`;
+  return `${table(paths.map((path) => [path]))}\n\n${outcome}`;
 }
 
 /** How many runs a plain test makes shows only when it runs, so it keeps every cassette that it could have named. */

@@ -1,5 +1,5 @@
 import type { DivergenceError } from "../../cassette/match/explain.ts";
-import { Misses } from "../../cassette/match/misses.ts";
+import { type Leniency, Misses } from "../../cassette/match/misses.ts";
 import { Player } from "../../cassette/match/player.ts";
 import { type Call, type Exchange, isBilled } from "../../cassette/types.ts";
 import type { Volatile } from "../../cassette/volatile/volatile.ts";
@@ -24,7 +24,8 @@ export class Playback {
     this.#routing = routing;
     this.#volatile = volatile;
     this.#log = log;
-    const isPlayed = (exchange: Exchange): boolean => (isBilled(exchange) ? routing.billed : routing.other).replay;
+    const isPlayed = (exchange: Exchange): boolean =>
+      (isBilled(exchange) ? routing.billed : routing.other).replay && !(exchange.stale && routing.renewsStale);
     this.#player = new Player(routing.cassette, isPlayed, volatile);
     this.#order = new RecordedOrder(this.#player.unserved);
     // An ablation may leave model calls out.
@@ -59,10 +60,11 @@ export class Playback {
     return this.#player.match(call, this.#routing.onMismatch === "learn");
   }
 
-  /** The exchange that answers a changed model request off-policy. */
-  nearest(call: Call): Exchange | undefined {
-    const exchange = this.#explainer().ablate(call);
-    if (exchange) this.#log.settle(call, { offPolicy: true });
+  /** The exchange that answers a changed request to a provider, if the run may go on with one. */
+  nearest(call: Call, allowsChanges: Leniency["allowsChanges"]): Exchange | undefined {
+    const isAblation = this.#routing.onMismatch === "ablate";
+    const { exchange, drift } = this.#explainer().goOn(call, { guesses: isAblation, allowsChanges }) ?? {};
+    if (drift) this.#log.settle(call, { drift, offPolicy: (isAblation && drift.changes.length > 0) || undefined });
     return exchange;
   }
 
@@ -119,7 +121,6 @@ export class Playback {
   }
 
   #explainer(): Misses {
-    const exchanges = this.#routing.cassette?.exchanges ?? [];
-    return (this.#misses ??= new Misses(this.#player, this.#volatile, exchanges, this.#log.calls));
+    return (this.#misses ??= new Misses(this.#player, this.#volatile, this.#log.calls, this.#routing.acceptances));
   }
 }

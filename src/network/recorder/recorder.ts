@@ -172,7 +172,7 @@ export class Recorder {
     if (owner === undefined) return miss;
     return new DivergenceError(
       `${miss.message}\nThe case "${owner}", which runs beside this one, recorded that call. ${SHARED_QUEUE}`,
-      miss,
+      { divergence: miss.divergence, kind: miss.kind, tool: miss.tool },
     );
   }
 

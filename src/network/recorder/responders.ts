@@ -1,11 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { billOf, isMetered } from "../../cassette/bill.ts";
-import { type Call, isBilled } from "../../cassette/types.ts";
+import { type Call, type Exchange, isBilled } from "../../cassette/types.ts";
 import { configError } from "../../shared/errors.ts";
 import type { Bill } from "../../trajectory/types.ts";
 import { askScript } from "./ask-script.ts";
 import { requireRealSecrets } from "./real-secrets.ts";
 import type { Recorder } from "./recorder.ts";
+import { rightfulOwner } from "./shared-queue.ts";
 import type { Caller, Outgoing } from "./types.ts";
 
 interface Pending<Result extends object> {
@@ -76,8 +77,7 @@ const cassette: Responder = ({ call, outgoing }, recorder) => {
   const script = recorder.scriptFor(call);
   const mayGoOn = access.live || script !== undefined;
   if (!access.replay || (!isBilled(call) && mayGoOn && !playback.isWorldAsRecorded)) return undefined;
-  const mayAblate = !mayGoOn && routing.onMismatch === "ablate" && isBilled(call) && !call.judge;
-  const exchange = playback.match(call) ?? (mayAblate ? playback.nearest(call) : undefined);
+  const exchange = playback.match(call) ?? nearest(call, recorder, mayGoOn);
   if (!exchange) {
     if (access.live) playback.leave();
     return undefined;
@@ -90,6 +90,25 @@ const cassette: Responder = ({ call, outgoing }, recorder) => {
   if (script?.answersJudges) askScript(script, call, volatile);
   return playback.serve(call, exchange, outgoing);
 };
+
+/**
+ * A replay goes on past a changed request, to find every change in one run. Where a model or a script can answer
+ * instead, only accepted changes keep their replies.
+ */
+function nearest(call: Call, recorder: Recorder, hasOtherSource: boolean): Exchange | undefined {
+  const { routing, playback } = recorder;
+  const { onMismatch } = routing;
+  if (!isBilled(call) || call.judge || !routing.cassette || onMismatch === "learn" || routing.renewsStale)
+    return undefined;
+  if (hasOtherSource && !routing.acceptances?.exist) return undefined;
+  if (onMismatch === "ablate") return playback.nearest(call, () => !hasOtherSource);
+  // A side call that was not recorded would take the reply of the call that follows it.
+  if (call.rules.isOptional(call)) return undefined;
+  return playback.nearest(
+    call,
+    () => !hasOtherSource && !recorder.refusalOf("agent") && !rightfulOwner(recorder, call),
+  );
+}
 
 const script: Responder = ({ call, outgoing }, recorder) => {
   const source = recorder.scriptFor(call);

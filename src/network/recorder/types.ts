@@ -1,4 +1,5 @@
 import type { RequestHandler } from "msw";
+import type { Acceptances } from "../../cassette/changes/acceptances.ts";
 import type { CallRules } from "../../cassette/match/call-rules.ts";
 import type { Call, CallOutcome, Cassette } from "../../cassette/types.ts";
 import type { ReplyToWrite, StandIn } from "../../protocols/types.ts";
@@ -16,6 +17,10 @@ export interface Routing {
   readonly onMismatch?: "learn" | "ablate";
   /** The cassette is a recording that was stopped, whose unfinished calls are made again. */
   readonly isResumed?: true;
+  /** The changes under which the nearest exchange is served like a match. */
+  readonly acceptances?: Acceptances;
+  /** A reply that the model gave to an earlier form of its request is not served, so that the call goes out. */
+  readonly renewsStale?: boolean;
   readonly script?: ScriptSource;
   /** Whether connections that cannot be recorded may be opened to any host. */
   readonly connectsAnywhere: boolean;

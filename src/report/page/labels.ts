@@ -2,6 +2,7 @@ import type { VerificationLevel } from "../../verify/types.ts";
 import type { Mark } from "../case-facts.ts";
 
 export const MARK_MEANINGS: Record<Mark, string> = {
+  stale: "The replies were recorded before an accepted change. This does not show how the model takes that change.",
   scripted: "The replies came from a script. This tests the harness, and says nothing about a model.",
   "off-policy": "Recorded replies answered requests that had changed. A model might have replied differently.",
   "analysis only": "The checks ran on a log. No harness ran.",

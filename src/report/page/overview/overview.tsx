@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { count, integer } from "../../../shared/text.ts";
 import { firstReason, noteworthy } from "../../case-facts.ts";
+import { caseList, changesOf } from "../../changes.ts";
 import { percent } from "../../../shared/percent.ts";
 import { runError, score } from "../../format.ts";
 import { nextStep } from "../../next-step.ts";
@@ -105,6 +106,23 @@ function Figures(): VNode {
   );
 }
 
+function Changes(): VNode | null {
+  const changes = changesOf(report);
+  if (changes.length === 0) return null;
+  return (
+    <Card title={`${count(changes.length, "change")} to the requests`} wide>
+      {changes.map(({ id, where, diff, cases }) => (
+        <>
+          <p>
+            <code>{id}</code> <b>{where}</b> <span class="note">in {caseList(cases)}</span>
+          </p>
+          <pre class="notice">{diff}</pre>
+        </>
+      ))}
+    </Card>
+  );
+}
+
 function Findings(): VNode | null {
   const listed = noteworthy(rows);
   if (listed.length === 0) return null;
@@ -154,6 +172,7 @@ export function Overview(): VNode {
       <Notices />
       <Figures />
       <div class="cards">
+        <Changes />
         <Findings />
         <FailureClasses />
         <VerificationLevels />
