@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { digest } from "./digest.ts";
 
+export const CACHE_PATH: string = join("node_modules", ".cache", "retread");
 const UNUSED_MS = 7 * 24 * 3600 * 1000;
 const POLL_MS = 100;
 const PLATFORM = [process.platform, process.arch, process.versions.modules];
@@ -23,7 +24,7 @@ export async function cachedFolder(
   { root, key, signal }: CacheEntry,
   build: (folder: string) => Promise<void>,
 ): Promise<string> {
-  const cache = join(root, "node_modules/.cache/retread");
+  const cache = join(root, CACHE_PATH);
   const entry = join(cache, digest(JSON.stringify([PLATFORM, key])));
   while (!existsSync(entry)) {
     signal?.throwIfAborted();

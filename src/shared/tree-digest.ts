@@ -5,6 +5,8 @@ import { isWithin } from "./paths.ts";
 
 /** A larger file goes by its size and times. */
 const LARGEST_FILE = 64 * 2 ** 20;
+/** What every run writes. A template may hold it, as when it links to the project's packages. */
+const RUN_OUTPUT = /[\\/](?:node_modules[\\/]\.(?:cache|vite|vite-temp)|\.retread)$/;
 const files = new Map<string, { stamp: string; digest: string }>();
 
 /** A digest of all that a file or folder holds, with what its links lead to. An unchanged file is read only once. */
@@ -20,8 +22,9 @@ export function treeDigest(path: string, entered: string[] = []): string {
   if (!stats?.isDirectory()) return "";
   const folder = realpathSync(path);
   const roots = entered.some((root) => isWithin(root, folder)) ? entered : [...entered, folder];
-  const parts = readdirSync(folder, { withFileTypes: true }).map((entry) => {
+  const parts = readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const child = join(folder, entry.name);
+    if (RUN_OUTPUT.test(child)) return [];
     return [entry.name, entry.isSymbolicLink() ? linkDigest(child, roots) : treeDigest(child, roots)].join("\0");
   });
   return digest(parts.sort().join("\0"));

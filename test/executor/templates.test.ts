@@ -165,6 +165,22 @@ describe("setup", () => {
     expect((await run({ setup: "echo 4 > b" }, "cat b")).printed).toBe("4");
   });
 
+  test("a template that holds the cache is neither changed by it nor given a copy", async () => {
+    const { run, root, read } = project("mkdir -p fx node_modules/a && ln -s ../node_modules fx");
+    const options = { workspaceTemplate: "fx", setup: `echo >> ${root}/runs x` };
+    await run(options);
+    expect((await run(options, "ls -A node_modules/.cache")).printed).toBe("");
+    expect(read("runs")).toBe("x");
+  });
+
+  test("a virtual environment works in the workspace and in the verifier's copy", async () => {
+    const { run } = project();
+    const tool = `printf '#!%s\\nimport sys; print(sys.prefix)' "$PWD/.venv/bin/python" > tool && chmod +x tool`;
+    const isOwn = 'test "$(./tool)" = "$(pwd -P)/.venv"';
+    const check = (trajectory) => verify.compiled(trajectory, { command: isOwn });
+    expect((await run({ setup: ["python3 -m venv --without-pip .venv", tool], check }, isOwn)).message).toBeUndefined();
+  });
+
   test("one that fails says why, and leaves nothing for the next try", async () => {
     const { run, root } = project();
     const options = { setup: ["echo x >> half", `cat ${root}/ready`] };

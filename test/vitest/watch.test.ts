@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createProject } from "../support/project.ts";
@@ -49,4 +50,24 @@ test("reruns just the cases that use a saved file, and pays only for the first r
   expect(await after(() => rmSync(project.path("cassettes/paid.json")))).toEqual({ paid: "errored" });
   expect(await after(touch("template/notes.txt"))).toEqual({ paid: "errored", templated: "passed" });
   expect(provider.requests).toHaveLength(1);
+});
+
+test("a commit in a git template reruns its YAML case, as a change of template", async () => {
+  const project = createProject({
+    "shop/a": "one",
+    "a.bench-case.yaml": `id: shop
+harness: { adapter: command, command: [sh, -c, "cp made out"] }
+prompt: Go
+script: []
+workspaceTemplate: { git: shop, ref: trunk }
+setup: [cp a made]
+`,
+  });
+  const commit = "git add . && git -c user.name=u -c user.email=u@example.com commit -qm next";
+  const inShop = (command) => execSync(command, { cwd: project.path("shop"), env: { PATH: process.env.PATH } });
+  inShop(`git init -qb trunk . && ${commit}`);
+  const after = watch(project);
+  expect(await after()).toEqual({ shop: "passed" });
+  expect(await after(() => inShop(`echo two > a && ${commit}`))).toEqual({ shop: "failed" });
+  expect(project.report().cases[0].baseline.attribution).toContain("the template");
 });

@@ -14,6 +14,7 @@ import {
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { COPY_MODE } from "../../shared/copy-tree.ts";
 import { configError } from "../../shared/errors.ts";
+import { CACHE_PATH } from "../../shared/folder-cache.ts";
 import { isWithin } from "../../shared/paths.ts";
 import { git, tryGit } from "./git.ts";
 import { gitFoldersOf, staysInside, targetOf } from "./survey.ts";
@@ -37,6 +38,7 @@ export function copyDetached(folder: string, to: string, seenAs?: string): void 
     for (const entry of readdirSync(source, { withFileTypes: true })) {
       if (only && !only.includes(entry.name)) continue;
       const [path, made] = [join(source, entry.name), join(copy, entry.name)];
+      if (path.endsWith(CACHE_PATH)) continue;
       if (entry.name === ".git" && existsSync(path)) copyRepository(path, made);
       else if (entry.isDirectory()) copyFolder(path, made, depth + 1);
       else if (entry.isSymbolicLink()) copyLink(path, made, depth);

@@ -29,7 +29,7 @@ export function revisionOf(source: string, ref = "HEAD"): Revision {
   const call = { cwd: source, asUser: true };
   const [own, common] = git(["rev-parse", "--git-dir", "--git-common-dir"], call).split("\n") as [string, string];
   const id = commitOf(source, ref);
-  const name = git(["rev-parse", "--symbolic-full-name", ref], call);
+  const name = git(["rev-parse", "--symbolic-full-name", ref.replace(/[~^].*/, "")], call);
   const shared = ["packed-refs", "reftable/tables.list", name || "HEAD"].map((file) => resolve(source, common, file));
   return { id, files: [resolve(source, own, "HEAD"), ...shared] };
 }

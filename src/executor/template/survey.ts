@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { CACHE_PATH } from "../../shared/folder-cache.ts";
 
 /** What in a folder keeps a plain copy from being a whole and separate one. */
 export interface Survey {
@@ -18,7 +19,7 @@ export function survey(folder: string): Survey {
       const path = prefix + entry.name;
       const leaves = entry.isSymbolicLink() && !staysInside(readlinkSync(join(folder, path)), depth);
       if (leaves || entry.name === ".git") found.ties.push(join(folder, path));
-      else if (entry.isDirectory()) visit(`${path}/`, depth + 1);
+      else if (entry.isDirectory() && !join(folder, path).endsWith(CACHE_PATH)) visit(`${path}/`, depth + 1);
     }
   };
   visit("", 0);
