@@ -52,6 +52,9 @@ export function loadKept(trial: Trial, stored: Cassette | undefined): Cassette |
     ...kept,
     exchanges: withSpare(kept.exchanges, usable, false),
     volatile: { ...kept.volatile, ids: [...new Set([...kept.volatile.ids, ...stored.volatile.ids])] },
+    secrets: stored.secrets
+      ? { ...stored.secrets, ...kept.secrets, names: { ...stored.secrets.names, ...kept.secrets?.names } }
+      : kept.secrets,
     text: kept.text + stored.text,
   };
 }
