@@ -13,7 +13,7 @@ export function journaled(definition: CaseDefinition, host: TestHost): typeof ru
   return async (spec, checks) => {
     if (!isPaid(spec.settings.mode)) return runTrial(spec, checks);
     const resume = host.plan.resume && !host.isRetry;
-    const entry = journalEntry(spec, { run: host.plan.paid!.journal, resume, key: resumeKey(definition, host) });
+    const entry = journalEntry(spec, { run: host.plan.paid!.journal!, resume, key: resumeKey(definition, host) });
     // A plain test needs the trajectory, which a stored result cannot give it.
     const result = checks.hasOwnTimeout ? undefined : entry.finished;
     if (result)

@@ -20,12 +20,12 @@ export async function runCase(
     const name = caseName(definition);
     if (host.once(`owner\0${host.file}\0${name}`, () => host.testId) !== host.testId) throw duplicateId(name);
     // Read before the trials, so that a damaged baseline costs no tokens.
-    const baseline = baselineOf(definition, host);
+    const baseline = host.plan.survey ? undefined : baselineOf(definition, host);
     const trials: FinishedTrial[] = [];
     while (trials.length < definition.trials && trials.at(-1)?.result.failureClass !== "bad-configuration") {
       if (trials.length > 0) host.signal.throwIfAborted();
       const [spec, checks] = [trialSpec(definition, trials.length, host), checksOf(trials.length)];
-      const run = host.plan.paid ? (await import("./journaled.ts")).journaled(definition, host) : runTrial;
+      const run = await runnerOf(definition, host);
       trials.push(await run(spec, checks));
     }
 
@@ -40,4 +40,9 @@ export async function runCase(
   } catch (error) {
     return erroredOutcome(identityOf(definition), host, error);
   }
+}
+
+async function runnerOf(definition: CaseDefinition, host: TestHost): Promise<typeof runTrial> {
+  if (host.plan.survey) return (await import("../probe/survey.ts")).surveyed(host);
+  return host.plan.paid ? (await import("./journaled.ts")).journaled(definition, host) : runTrial;
 }

@@ -3,6 +3,7 @@ import type { RunOptions } from "../executor/options.ts";
 import type { RunSettings } from "../executor/settings.ts";
 import type { CaseClock } from "../clock/case-clock.ts";
 import type { AnyHarness } from "../harness/types.ts";
+import type { Survey } from "../probe/types.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { Collected } from "../verify/collect-results.ts";
 import type { CaseOptions } from "./schema.ts";
@@ -46,14 +47,15 @@ export interface RunPlan {
   settings: RunSettings;
   /** The named baseline that the run is compared with. */
   baseline?: string;
-  /** Present in paid modes. */
-  paid?: { ledger: string; journal: string };
+  /** Present in paid modes. A survey keeps no journal, so the last recording can still be resumed. */
+  paid?: { ledger: string; journal?: string };
   /** The files are only loaded, to check their cases before a paid run. */
   isCheckingFirst?: true;
   resume: boolean;
   selection: Selection;
   /** Times each case's harness under replay, for about this long. */
   bench?: { timeMs: number };
+  survey?: Survey;
 }
 
 /** Which cases run, beside Vitest's own filters. */
@@ -61,7 +63,7 @@ export interface Selection {
   ids?: string[];
   tags?: string[];
   shard?: { index: number; count: number };
-  /** For a rerun in watch mode: the names of the tests to run, by case file. A file that is not listed runs whole. */
+  /** The names of the tests to run, by case file. A file that is not listed runs whole. */
   only?: Record<string, string[]>;
   /** No case runs, because one is known to be invalid. */
   none?: boolean;

@@ -52,12 +52,18 @@ const updating: Flags = {
   "merge-reports": { help: "Run nothing: report on the blobs that the shards wrote" },
 };
 
-const paying: Flags = {
-  resume: { help: "Go on with the last paid run, without paying for what it finished" },
+const budgeting: Flags = {
   "max-concurrency": { value: "n", kind: "number", help: "Make at most n live model calls at once" },
   "max-tokens": { value: "n", kind: "number", help: "Start no live model call once n tokens are spent" },
   "max-cost-usd": { value: "dollars", kind: "number", help: "Start no live model call once this much is spent" },
 };
+
+const paying: Flags = {
+  resume: { help: "Go on with the last paid run, without paying for what it finished" },
+  ...budgeting,
+};
+
+const seed: Flags = { seed: { value: "n", kind: "number", help: "Chooses the sample (default: the project's seed)" } };
 
 export const COMMANDS: Record<string, Command> = {
   init: {
@@ -100,6 +106,33 @@ export const COMMANDS: Record<string, Command> = {
       "         # every change to instructions, tool definitions and settings",
       "3fa9c1d2 # this change, which may also be to a tool's result or the history",
     ],
+  },
+  heal: {
+    load: () => import("./commands/heal.ts"),
+    args: "[files...]",
+    help: "Record each case again from its first changed step",
+    flags: {
+      "dry-run": { help: "Print the calls, tokens and dollars that it would take, and reach no provider" },
+      stale: { help: "Also record the cases that pass under an accepted change" },
+      sample: { value: "n", kind: "number", help: "Take only n of the cases that need recording" },
+      ...seed,
+      ...running,
+      ...paying,
+    },
+    examples: ["--dry-run", "--stale --sample 10"],
+  },
+  probe: {
+    load: () => import("./commands/probe.ts"),
+    args: "[files...]",
+    help: "Ask the live model, at a sample of recorded steps, whether an edit changes what the agent does",
+    flags: {
+      model: { value: "name", help: "Try this model of the same provider on those steps" },
+      steps: { value: "n", kind: "number", help: "The size of the sample (default: up to 80)" },
+      ...seed,
+      ...budgeting,
+      ...selection,
+    },
+    examples: ["--max-cost-usd 2", "--model gpt-4o-mini --json"],
   },
   diff: {
     load: () => import("./commands/diff.ts"),

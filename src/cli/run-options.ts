@@ -5,7 +5,7 @@ import { parseOptions } from "../shared/options.ts";
 import {
   projectChoiceSchema,
   type ProjectOptions,
-  type RunRequest,
+  type RequestOptions,
   runRequestSchema,
   type VitestOptions,
   vitestOptionsSchema,
@@ -18,7 +18,7 @@ const benchmarkOptionsSchema = z.strictObject({
 });
 
 /** What `runBenchmark` takes. */
-export interface BenchmarkOptions extends ProjectOptions, VitestOptions, Omit<RunRequest, "bench"> {}
+export interface BenchmarkOptions extends ProjectOptions, VitestOptions, RequestOptions {}
 
 /** Refuses an invalid option, and options that contradict each other. */
 export function checkOptions(given: BenchmarkOptions): BenchmarkOptions {

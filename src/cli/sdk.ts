@@ -1,12 +1,13 @@
 import type { Report } from "../results/types.ts";
-import { runProject } from "../vitest/node-api.ts";
-import { runRequestSchema } from "../vitest/run-request.ts";
-import { type BenchmarkOptions, checkOptions } from "./run-options.ts";
+import { runCases } from "./run-cases.ts";
+import type { BenchmarkOptions } from "./run-options.ts";
 
 export type { TrialResult } from "../executor/types.ts";
 export type { Mode } from "../shared/modes.ts";
 export type { CaseResult, Estimate, Report, Summary } from "../results/types.ts";
 export type { BenchmarkOptions };
+export type { ProbedStep, ProbeReport } from "../probe/probe-report.ts";
+export { type ProbeOptions, runProbe } from "./run-probe.ts";
 
 /**
  * Runs the project's cases once, as `retread run` does, and returns the report. Failed cases are in the report, whose
@@ -16,6 +17,5 @@ export type { BenchmarkOptions };
  * const { summary } = await runBenchmark({ tags: ["smoke"], baseline: "main" });
  */
 export async function runBenchmark(options: BenchmarkOptions = {}): Promise<Report> {
-  const checked = checkOptions(options);
-  return (await runProject(checked, { ...runRequestSchema.parse(checked), quiet: checked.quiet ?? true })).report;
+  return runCases(options);
 }

@@ -27,6 +27,8 @@ export async function routingOf(trial: Trial, cassette: Cassette | undefined): P
     handlers: options.handlers ?? [],
     allowed: hostPattern([...settings.allowHosts, ...(options.allowHosts ?? [])]),
     spending: trial.spending,
+    samples: trial.rules.samples,
+    watch: trial.watch,
   };
 }
 

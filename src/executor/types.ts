@@ -2,7 +2,7 @@ import type { FoundChange } from "../cassette/changes/types.ts";
 import type { Divergence } from "../cassette/match/explain.ts";
 import type { CaseClock } from "../clock/case-clock.ts";
 import type { RunFacts } from "../harness/runtime.ts";
-import type { Spending } from "../network/recorder/types.ts";
+import type { Routing, Spending } from "../network/recorder/types.ts";
 import type { Factors } from "../results/attribution/factors.ts";
 import type { FailureClass } from "../shared/errors.ts";
 import type { JsonObject } from "../shared/json.ts";
@@ -26,6 +26,7 @@ export interface TrialSpec {
   /** The run's, with the mode that holds for this trial. */
   settings: RunSettings;
   spending?: Spending;
+  watch?: Routing["watch"];
   /** Go on from the recording that an earlier run kept aside, as `heal` does unasked. */
   resume?: boolean;
   /** The case and its harness are as they were in that run, so ids and times that differ from it are volatile. */

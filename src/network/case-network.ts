@@ -21,11 +21,11 @@ export function currentCaller(recorder: Recorder): Caller | undefined {
 }
 
 export function networkOf(recorder: Recorder, caller: Caller): Network {
-  const { billed, connectsAnywhere, allowed } = recorder.routing;
+  const { billed, samples, connectsAnywhere, allowed } = recorder.routing;
   const { clock } = recorder.volatile;
   const reachable = connectsAnywhere || caller.inTool ? ANY_HOST : allowed;
   const network: Network = {
-    paid: billed.live && !recorder.scriptFor({ kind: "model", judge: caller.judge }),
+    paid: (billed.live || samples === true) && !recorder.scriptFor({ kind: "model", judge: caller.judge }),
     clock,
     ...(!caller.judge && { recorder, timers: recorder.timers }),
     reachable,

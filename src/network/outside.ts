@@ -2,7 +2,7 @@ import { isMetered } from "../cassette/bill.ts";
 import type { SpendingLimits } from "../results/spending.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { RetreadError } from "../shared/errors.ts";
-import { isPaid, isUnrecorded, type Mode } from "../shared/modes.ts";
+import { isPaid, isUnrecorded, type Mode, rulesOf } from "../shared/modes.ts";
 import { BodyParser } from "./channels/http/body-parser.ts";
 import { httpChannel } from "./channels/http/index.ts";
 import { readRequest } from "./channels/http/read-request.ts";
@@ -39,7 +39,7 @@ export function guardOutside({ mode, allowHosts, ignoreHosts, limits }: OutsideS
       const read = await readRequest(request, new BodyParser(), secrets);
       const { kind } = read;
       if (kind === "other" && ignored.test(addressOf(url))) return Response.json({});
-      if (reachable.test(addressOf(url)) && (kind === "other" || paid)) {
+      if (reachable.test(addressOf(url)) && (kind === "other" || rulesOf({ mode }).billed.live)) {
         if (!limits || !isMetered({ ...read, channel: httpChannel })) return sendForReal(request);
         const { sendMetered } = await import("./send-metered.ts");
         return sendMetered(request, read, limits).catch((error: unknown) => {

@@ -17,6 +17,8 @@ export interface ModeRules {
   other: Access;
   /** A model request that differs from the cassette gets the nearest recorded reply. */
   offPolicy?: true;
+  /** Some of the replayed model calls also go to the provider. No harness gets those replies. */
+  samples?: true;
 }
 
 const REPLAY: Access = { replay: true, live: false, save: false };
@@ -31,6 +33,7 @@ const MODE_TABLE = {
   heal: { billed: HEAL, other: HEAL },
   record: { billed: RECORD, other: RECORD },
   live: { billed: LIVE, other: LIVE },
+  probe: { billed: REPLAY, other: REPLAY, offPolicy: true, samples: true },
 } satisfies Record<string, ModeRules>;
 
 /** What each value of `RETREAD_HTTP` puts in place of a mode's `other`. */
@@ -39,7 +42,8 @@ const HTTP_TABLE = { mock: REPLAY, record: RECORD, live: LIVE };
 export type Mode = keyof typeof MODE_TABLE;
 export type HttpMode = keyof typeof HTTP_TABLE;
 
-export const MODES = Object.keys(MODE_TABLE) as Mode[];
+/** The modes that users can name. One that samples needs the sample that `retread probe` draws. */
+export const MODES = (Object.keys(MODE_TABLE) as Mode[]).filter((mode) => !rulesOf({ mode }).samples);
 
 export function rulesOf({ mode, http }: { mode: Mode; http?: HttpMode }): ModeRules {
   const rules: ModeRules = MODE_TABLE[mode];
@@ -50,12 +54,14 @@ export function rulesOf({ mode, http }: { mode: Mode; http?: HttpMode }): ModeRu
 
 /** Whether a mode may reach a provider. */
 export function isPaid(mode: Mode): boolean {
-  return MODE_TABLE[mode].billed.live;
+  const { billed, samples = false } = rulesOf({ mode });
+  return billed.live || samples;
 }
 
 /** Whether a mode's results rest on no cassette, so that no later run can repeat them. */
 export function isUnrecorded(mode: Mode): boolean {
-  return isPaid(mode) && !MODE_TABLE[mode].billed.save;
+  const { billed } = MODE_TABLE[mode];
+  return billed.live && !billed.save;
 }
 
 /** Whether a mode records without reading what was there, and so may replace a file that cannot be read. */

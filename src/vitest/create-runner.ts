@@ -126,6 +126,10 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
         suite.result.state = "fail";
         (suite.result.errors ??= []).push({ name, message, failureClass });
       }
+      if (this.#worker.plan.survey && suite === suite.file) {
+        const { surveysOf } = await import("../probe/survey.ts");
+        suite.meta.retreadSurvey = await Promise.all(surveysOf(this.#worker, suite.file.filepath).values());
+      }
       await super.onAfterRunSuite(suite);
     }
   };

@@ -11,6 +11,7 @@ import {
   type Vitest,
 } from "vitest/node";
 import type { RunSettings } from "../executor/settings.ts";
+import type { SurveyedTrial } from "../probe/types.ts";
 import { gravest } from "../results/exit-code.ts";
 import type { Report } from "../results/types.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
@@ -41,7 +42,10 @@ export interface Collection {
 type Options = ProjectOptions & VitestOptions;
 
 /** Runs the cases once. */
-export function runProject(options: Options, request: RunRequest): Promise<{ report: Report; tests: ProjectTest[] }> {
+export function runProject(
+  options: Options,
+  request: RunRequest,
+): Promise<{ report: Report; tests: ProjectTest[]; surveys: SurveyedTrial[] }> {
   return withVitest(options, request, async (vitest) => {
     onlyProject(vitest);
     let report: Report | undefined;
@@ -68,7 +72,8 @@ export function runProject(options: Options, request: RunRequest): Promise<{ rep
     if (!report) throw configError("No case ran. Check the file names that were given.");
     // Vitest has reasons of its own to fail a run, such as a coverage threshold.
     report.summary.exitCode = gravest([report.summary.exitCode, Number(process.exitCode)]);
-    return { report, tests: testsOf(modules) };
+    const surveys = inOrder(modules).flatMap((module) => module.meta().retreadSurvey ?? []);
+    return { report, tests: testsOf(modules), surveys };
   });
 }
 
@@ -96,9 +101,12 @@ export function collectProject(options: ProjectOptions, request: RunRequest): Pr
   });
 }
 
+function inOrder(modules: readonly TestModule[]): TestModule[] {
+  return modules.toSorted((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
+}
+
 function testsOf(modules: readonly TestModule[]): ProjectTest[] {
-  const inOrder = modules.toSorted((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
-  return inOrder.flatMap((module) => {
+  return inOrder(modules).flatMap((module) => {
     const settings = module.project.getProvidedContext().retreadSettings;
     if (!settings) return [];
     const file = relative(settings.root, module.moduleId);

@@ -69,11 +69,11 @@ export class RetreadReporter implements Reporter {
       this.#warnings.push(`This run replayed, because -u never reaches a provider. Use ${mode} mode first, then -u.`);
     }
     const plan = isUpdate || isRerun || !hasCases ? withoutPaying(this.#asked) : this.#asked;
-    const only = this.#watcher?.startRun(plan.settings);
+    const only = this.#watcher?.startRun(plan.settings) ?? plan.selection.only;
     const id = `${plan.id}-${this.#startedAt.getTime()}`;
     this.#startProblems = (await surveyYamlCases(files, plan.settings.root)).problems;
     const selected = { ...plan, id, selection: { ...plan.selection, only } };
-    if (this.#startProblems.length === 0 && isPaid(plan.settings.mode))
+    if (this.#startProblems.length === 0 && isPaid(plan.settings.mode) && !plan.survey)
       this.#startProblems = await checkFirst(this.#project, own, { ...selected, id: `${id}-check` });
     const nothing = withoutPaying({ ...selected, selection: { ...selected.selection, none: true } });
     const planned = this.#startProblems.length > 0 ? nothing : selected;

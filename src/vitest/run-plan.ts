@@ -19,17 +19,19 @@ export function planRun(project: TestProject, options: AgentEvalsOptions): RunPl
   const request = requestOf(project);
   const { mode, http } = readModes(process.env);
   const overrides = Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined));
-  const modes = { mode: request.mode ?? mode, http };
+  const modes = { mode: request.mode ?? mode, http: request.survey ? undefined : http };
   return {
     id: randomUUID(),
     settings: {
       ...settingsOf(project.config.root, { ...options, ...overrides }),
-      ...(request.unreported ? unpaid(modes) : modes),
+      ...(request.unreported && !request.survey?.sample ? unpaid(modes) : modes),
+      healStale: request.healStale,
     },
     baseline: request.baseline ?? (process.env.RETREAD_BASELINE?.trim() || undefined),
     resume: request.resume ?? readResume(),
-    selection: { ids: request.ids, tags: request.tags, shard: project.vitest.config.shard },
+    selection: { ids: request.ids, tags: request.tags, only: request.only, shard: project.vitest.config.shard },
     bench: request.bench,
+    survey: request.survey,
   };
 }
 
@@ -43,7 +45,9 @@ export async function withPaidState(plan: RunPlan): Promise<RunPlan> {
   const { settings, selection, resume } = plan;
   if (!isPaid(settings.mode)) return plan;
   const { startJournal } = await import("../results/journal.ts");
-  const journal = startJournal(settings.outputDir, { resume, shard: shardName(selection.shard) });
+  const journal = plan.survey
+    ? undefined
+    : startJournal(settings.outputDir, { resume, shard: shardName(selection.shard) });
   return { ...plan, paid: { journal, ledger: join(settings.outputDir, "spending", plan.id) } };
 }
 

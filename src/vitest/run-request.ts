@@ -1,7 +1,9 @@
 // What the CLI and the SDK may ask of one run.
 import { statSync } from "node:fs";
 import * as z from "zod/mini";
+import type { Selection } from "../cases/types.ts";
 import { type OverridableSettings, overridableSettings } from "../executor/settings.ts";
+import type { Survey } from "../probe/types.ts";
 import { MODES } from "../shared/modes.ts";
 import { object, ofType, positiveInteger, text, texts, wholeNumber } from "../shared/schemas.ts";
 
@@ -50,12 +52,18 @@ export const vitestOptionsSchema = object({
   signal: z.optional(ofType<AbortSignal>("an AbortSignal", (value) => value instanceof AbortSignal)),
 });
 
+export interface RequestOptions extends OverridableSettings, z.input<typeof runRequestSchema> {}
+
 /** What the CLI and the SDK ask of one run, as `provide.retreadRequest`. It outranks the environment and the options. */
-export interface RunRequest extends OverridableSettings, z.input<typeof runRequestSchema> {
+export interface RunRequest extends RequestOptions {
   /** Times each case's harness, and writes no report and no baseline. */
   bench?: { timeMs: number };
   /** The run serves another command, and writes no report and no baseline. */
   unreported?: boolean;
+  /** Notes how each trial stands to its recording. */
+  survey?: Survey;
+  only?: Selection["only"];
+  healStale?: boolean;
 }
 
 export type ProjectOptions = z.input<typeof projectChoiceSchema>;

@@ -21,8 +21,8 @@ let undo: (() => void)[] = [];
  */
 export function supplyVariables({ plan: { settings }, once }: Worker, file: string | undefined): void {
   withdrawVariables();
-  const { billed, other } = rulesOf(settings);
-  if (billed.live || other.live) return;
+  const { billed, other, samples } = rulesOf(settings);
+  if (billed.live || other.live || samples) return;
   const owner = file && relativePath(settings.root, file);
   undo = once("secret variables", () => secretsIn(settings.cassettesDir))
     .filter((each) => each.secrets.variables && (!owner || each.file === owner))

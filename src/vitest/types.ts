@@ -1,6 +1,7 @@
 import type {} from "vitest";
 import type { Executor, RunPlan, Selection } from "../cases/types.ts";
 import type { RunSettings } from "../executor/settings.ts";
+import type { SurveyedTrial } from "../probe/types.ts";
 import type { BaselineRules } from "../results/baselines/check-baseline.ts";
 import type { Timing } from "../results/time-trial.ts";
 import type { CaseResult, Report } from "../results/types.ts";
@@ -56,5 +57,6 @@ declare module "vitest" {
     retreadTiming?: Timing;
     /** On a file. */
     retreadRun?: RunStamp;
+    retreadSurvey?: SurveyedTrial[];
   }
 }

@@ -72,6 +72,7 @@ export class Recorder {
     this.#signals.add(outgoing.signal);
     const call = this.log.begin(outgoing, caller);
     const pending = { call, caller, outgoing };
+    this.routing.watch?.({ ...pending, volatile: this.volatile });
     try {
       for (const respond of RESPONDERS) {
         const answer = respond(pending, this);

@@ -2,8 +2,10 @@ import type { RequestHandler } from "msw";
 import type { Acceptances } from "../../cassette/changes/acceptances.ts";
 import type { CallRules } from "../../cassette/match/call-rules.ts";
 import type { Call, CallOutcome, Cassette } from "../../cassette/types.ts";
+import type { Volatile } from "../../cassette/volatile/volatile.ts";
 import type { ReplyToWrite, StandIn } from "../../protocols/types.ts";
 import type { RetreadError } from "../../shared/errors.ts";
+import type { Json } from "../../shared/json.ts";
 import type { Access } from "../../shared/modes.ts";
 import type { Bill, Usage } from "../../trajectory/types.ts";
 
@@ -30,6 +32,25 @@ export interface Routing {
   /** Matches the addresses in `allowHosts`. */
   readonly allowed: RegExp;
   readonly spending?: Spending;
+  /** Replayed calls may be sent again for real, so they need their real keys. */
+  readonly samples?: true;
+  /** Hears of each call as it begins. */
+  readonly watch?: (watched: WatchedCall) => void;
+}
+
+/** A call, with what it takes to send it again. */
+export interface WatchedCall {
+  call: Call;
+  caller: Caller;
+  outgoing: Outgoing;
+  volatile: Volatile;
+}
+
+/** How a model call is to differ when it is sent again. A header with no value is taken out. */
+export interface RequestChanges {
+  body?: Json;
+  headers?: Record<string, string | undefined>;
+  model?: string;
 }
 
 /** A script or a log, which answers model calls in place of the provider. */
@@ -111,6 +132,8 @@ export interface Remote<Reply, Result extends object> {
   passThrough(): Promise<{ result: Result; reply: Reply }>;
   /** Asks msw handlers. Gives nothing when none answers, and otherwise the way to deliver that answer. */
   askHandlers?(handlers: RequestHandler[]): Promise<Outgoing<Reply, Result>["perform"] | undefined>;
+  /** The same model call with changes, to be made apart from its run. */
+  again?(changes: RequestChanges): Outgoing<Reply, Result>;
   /** A script's answer, written as the provider would send it. */
   write?(answer: ReplyToWrite): Pick<CallOutcome<Reply>, "decoded"> & { reply: Reply };
 }

@@ -8,6 +8,7 @@ import type { Caller, Capture, Outgoing, Remote } from "../../recorder/types.ts"
 import type { Network, WireRequest } from "../../types.ts";
 import { BodyParser } from "./body-parser.ts";
 import { capture } from "./capture.ts";
+import { changedRequest } from "./changed-request.ts";
 import { decodeReply } from "./decode-reply.ts";
 import { askHandlers } from "./handlers.ts";
 import { httpChannel } from "./index.ts";
@@ -33,7 +34,7 @@ export function httpSender(recorder: Recorder, caller: Caller): Network["send"] 
       const read = await readRequest(wire, parser, secrets);
       isRead = true;
       // A replayed call's other credentials matter only if something is to be recorded.
-      if (routing.billed.live || routing.other.live) noteHeaderCredentials(secrets, wire.headers);
+      if (routing.billed.live || routing.other.live || routing.samples) noteHeaderCredentials(secrets, wire.headers);
       return await recorder.dispatch(outgoingOf(wire, read), caller);
     } catch (error) {
       if (!(error instanceof RetreadError)) throw error;
@@ -90,6 +91,15 @@ function remoteOf(wire: WireRequest, read: ReadRequest): Remote<HttpReply, Respo
     async askHandlers(handlers) {
       const response = await askHandlers(handlers, wire);
       return response && ((live) => capture(read, Promise.resolve(response), live));
+    },
+    again(changes) {
+      const changed = changedRequest(wire, read.request.body, changes);
+      const request = { ...read.request, body: changed.body };
+      return outgoingOf(changed.wire, {
+        ...read,
+        request,
+        head: head && { ...head, model: changes.model ?? head.model },
+      });
     },
     write:
       protocol &&
