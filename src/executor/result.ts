@@ -74,6 +74,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
     scripted: isScripted || (trial.script ?? cassette?.scripted) !== undefined,
     log: (log && (trial.options.harness ? "replayed" : "analysis")) || undefined,
     offPolicy: fromStep === undefined ? undefined : { fromStep, requestCharsDelta: charsDeltaOf(execution!) },
+    unrecordedPrompt: error && error === run?.routing.noCassette ? ([trial.options.prompt].flat()[0] ?? "") : undefined,
     cassette: cassette && shown(trial.cassettePath),
     usage:
       fromStep === undefined

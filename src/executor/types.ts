@@ -85,6 +85,8 @@ export interface TrialResult extends RunFacts {
   changes?: FoundChange[];
   /** The names of the acceptances that the run needed. */
   acceptances?: string[];
+  /** The case's prompt, when it has no cassette. It shows whether a cassette of another name is this case's. */
+  unrecordedPrompt?: string;
   cassette?: string;
   /** The agent's tokens by model name. Missing when off-policy. */
   usage?: Record<string, Usage>;

@@ -1,6 +1,7 @@
 import { ACCEPTED } from "../cassette/changes/types.ts";
+import type { Summary } from "../results/types.ts";
 import { isPaid } from "../shared/modes.ts";
-import { shellWord } from "../shared/text.ts";
+import { count, shellWord } from "../shared/text.ts";
 import { changesOf } from "./changes.ts";
 import type { StoredCase, StoredReport } from "./stored-report.ts";
 
@@ -26,25 +27,35 @@ function awaitsAcceptance({ status, baseline, trials }: StoredCase): boolean {
   return baseline.state === "changed" || baseline.state === "improvement";
 }
 
+function moveStep({ moves }: Summary): NextStep | undefined {
+  const command = moves?.map(({ from, to }) => `mv ${shellWord(from)} ${shellWord(to)}`).join(" && ");
+  return command ? { command, why: "if that is a renamed case: keeps its recording, for no tokens" } : undefined;
+}
+
+/** Offered for what is usually meant. A changed result or history more often shows a fault. */
+function acceptStep(summary: Summary): NextStep | undefined {
+  const changes = changesOf({ summary });
+  const usual = changes.filter(({ kind }) => ACCEPTED[kind] === "unasked" || kind === "field");
+  if (usual.length === 0 || summary.mode === "ablate") return undefined;
+  const ids = usual.some(({ kind }) => kind === "field") ? usual.map(({ id }) => id) : [];
+  const { project = "agent-evals" } = summary;
+  const words = [...ids, ...(project === "agent-evals" ? [] : ["--project", project])];
+  const rest = usual.length < changes.length ? `; leaves ${count(changes.length - usual.length, "change")} open` : "";
+  return {
+    command: ["npx retread accept", ...words.map(shellWord)].join(" "),
+    why: `if the edit is meant: keeps the recorded replies for no tokens, and marks the cases stale${rest}`,
+  };
+}
+
 /** The command that would settle what this run found, if there is one. */
-export function nextStep(report: StoredReport): NextStep | undefined {
-  const { summary, cases } = report;
+export function nextStep({ summary, cases }: StoredReport): NextStep | undefined {
   const vitestOn = (chosen: StoredCase[]): string => {
     const files = [...new Set(chosen.map((result) => result.file))];
     const words = ["--project", summary.project ?? "agent-evals", ...(files.length > MOST_FILES ? [] : files)];
     return `npx vitest run ${words.map(shellWord).join(" ")}`;
   };
-  const changes = changesOf(report);
-  const free = changes.filter(({ kind }) => ACCEPTED[kind] === "unasked" || kind === "field");
-  if (free.length > 0 && summary.mode !== "ablate") {
-    const ids = free.some(({ kind }) => kind === "field") ? free.map(({ id }) => id) : [];
-    const project = (summary.project ?? "agent-evals") === "agent-evals" ? [] : ["--project", summary.project!];
-    const what = free.length === changes.length ? "if that is meant" : "for all but changed results, history and calls";
-    return {
-      command: ["npx retread accept", ...[...ids, ...project].map(shellWord)].join(" "),
-      why: `${what}: keeps the recorded replies, for no tokens, and marks the cases stale`,
-    };
-  }
+  const free = moveStep(summary) ?? acceptStep(summary);
+  if (free) return free;
   // In a paid mode, a divergence means that the new recording does not replay, which healing cannot cure.
   const diverged = isPaid(summary.mode) ? [] : cases.filter(isHealable);
   const unrecorded = cases.filter(isUnrecorded);

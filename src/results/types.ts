@@ -102,6 +102,8 @@ export interface Summary {
   errors: { file?: string; failureClass: FailureClass; message: string }[];
   /** Cases that the baseline holds and that no longer exist. */
   missing: string[];
+  /** The cassettes of cases that seem to have been renamed, relative to the project root. */
+  moves?: { from: string; to: string }[];
   warnings: string[];
   mode: Mode;
   /** The Vitest project's name. */

@@ -1,9 +1,9 @@
-import type { RunnerTask } from "vitest";
+import type { RunnerTestCase } from "vitest";
 
-/** Of the tests that failed only for changes, keeps the first of each change. Retread's summary names the rest. */
-export function withoutRepeatedChanges(failed: RunnerTask[]): RunnerTask[] {
+/** Makes a filter that keeps, of the tests that failed only for changes, the first of each change. */
+export function withoutRepeatedChanges(): (test: RunnerTestCase) => boolean {
   const shown = new Set<string>();
-  return failed.filter(({ meta, result }) => {
+  return ({ meta, result }) => {
     const ids = (meta.retreadResults ?? []).flatMap(({ trials }) =>
       trials.flatMap(({ changes = [] }) => changes.map(({ id }) => id)),
     );
@@ -12,5 +12,5 @@ export function withoutRepeatedChanges(failed: RunnerTask[]): RunnerTask[] {
     const known = shown.size;
     for (const id of ids) shown.add(id);
     return shown.size > known;
-  });
+  };
 }

@@ -6,6 +6,7 @@ import { terminalSummary } from "../report/terminal.ts";
 import { writeReports } from "../report/write-reports.ts";
 import { findOrphans, missingFromNamed, type Settled, settleSnapshots } from "../results/baselines/settle.ts";
 import { gravest } from "../results/exit-code.ts";
+import { cassettesToMove } from "../results/renamed-cases.ts";
 import { writeRunMeta } from "../results/run-meta.ts";
 import { summarize } from "../results/summarize.ts";
 import { unneededWarnings } from "../results/unneeded-acceptances.ts";
@@ -111,7 +112,8 @@ async function reportOf(run: EndedRun): Promise<Report | undefined> {
   }
   if (run.wasInterrupted) summary.warnings.push("The run was stopped early, so some cases did not run.");
   if (run.wasInterrupted) summary.exitCode = gravest([summary.exitCode, 1]);
-  return { summary: { ...summary, project: project.name }, cases };
+  const moves = cassettesToMove(cases, settled.missing, plan.settings);
+  return { summary: { ...summary, moves, project: project.name }, cases };
 }
 
 /** The `u` key reruns the failed files, then those listed here. A file that is in both would run twice, and break. */

@@ -163,14 +163,20 @@ export function reportersOf(vitest: Vitest): Reporter[] {
 }
 
 /**
- * Passes the tests in the closing list of failures of Vitest's terminal reporters through `choose`. Their counts, and
- * the reporters that write a document, are not affected.
+ * Leaves tests out of the closing list of failures of Vitest's terminal reporters. `newFilter` is called for each list.
+ * The run's counts, and the reporters that write a document, are not affected.
  */
-export function filterFailureList(vitest: Vitest, choose: (failed: RunnerTask[]) => RunnerTask[]): void {
-  type Printer = { printTaskErrors?: (tasks: RunnerTask[], divider: unknown) => void };
+export function filterFailureList(vitest: Vitest, newFilter: () => (test: RunnerTestCase) => boolean): void {
+  type Printer = { printErrorsSummary?: (files: RunnerTask[], errors: unknown[]) => void };
+  const filtered = (tasks: RunnerTask[], isListed: (test: RunnerTestCase) => boolean): RunnerTask[] =>
+    tasks.flatMap((task): RunnerTask[] => {
+      if (task.type === "test") return isListed(task) ? [task] : [];
+      // A suite with an error of its own is named by its identity.
+      return [task.result?.errors ? task : { ...task, tasks: filtered(task.tasks, isListed) }];
+    });
   for (const reporter of reportersOf(vitest) as Printer[]) {
-    const print = reporter.printTaskErrors?.bind(reporter);
-    if (print) reporter.printTaskErrors = (tasks, divider) => print(choose(tasks), divider);
+    const print = reporter.printErrorsSummary?.bind(reporter);
+    if (print) reporter.printErrorsSummary = (files, errors) => print(filtered(files, newFilter()), errors);
   }
 }
 

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, renameSync } from "node:fs";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { createProject } from "../support/project.ts";
@@ -88,3 +88,17 @@ test("two branches accept their edits and merge, a broken tool still shows, and 
     /^Accepted \w+, the result/,
   );
 }, 240_000);
+
+test("for a renamed case, the next step moves its cassette", async () => {
+  const project = createProject({ "shop.bench-case.ts": cases, "prompt.txt": "Be kind." });
+  project.edit(
+    "shop.bench-case.ts",
+    "prompt: id, script",
+    "prompt: `Order ${id[0]}`, script: process.env.SCRIPT && script",
+  );
+  expect((await project.vitest([], { RETREAD_MODE: "record", SCRIPT: "1" })).exitCode).toBe(0);
+  project.edit("shop.bench-case.ts", '"c", "d", "e"', '"c2", "f"');
+  expect((await project.vitest()).output).toMatch(/Next {2}mv cassettes\/c.json cassettes\/c2.json\n/);
+  renameSync(project.path("cassettes/c.json"), project.path("cassettes/c2.json"));
+  expect((await project.vitest(["-t", "c2"])).exitCode).toBe(0);
+}, 120_000);

@@ -292,9 +292,9 @@ test("expect keeps matchers on chai's Assertion, on itself and under $$jest-matc
     [[1, 1, 1, 1, 1]],
   ));
 
-test("BaseReporter#printTaskErrors prints the closing list of failures, and nothing else", async () => {
+test("BaseReporter#printErrorsSummary prints the closing list of failures, and nothing else", async () => {
   const { output } = await contract({
-    reporter: "onInit(vitest) { internals.filterFailureList(vitest, (failed) => failed.slice(1)); }",
+    reporter: "onInit(vitest) { internals.filterFailureList(vitest, () => (test) => test.name !== 'first'); }",
     tests: 'for (const name of ["first", "second"]) test(name, () => expect.fail("Broken"));',
   }).run();
   expect(output.match(/FAIL .*/g), output).toEqual(["FAIL  a.test.ts > second"]);

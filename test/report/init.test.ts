@@ -65,7 +65,7 @@ test("init keeps every line, line ending and file that was there", async () => {
     "export default withAgentEvals(baseConfig_);",
     "",
   ]);
-  expect(project.read(".gitattributes")).toBe("cassettes/** linguist-generated=true\n");
+  expect(project.read(".gitattributes")).toBe("cassettes/*.json linguist-generated=true\n");
   expect(project.read(".gitignore")).toBe("node_modules\r\ndist\r\n.retread/\r\n");
   expect(project.read("evals/example.bench-case.ts")).toBe("// mine");
 });

@@ -27,7 +27,8 @@ const IGNORED = {
   note: "leaves out .retread/, where reports go",
 };
 const GENERATED = {
-  line: "cassettes/** linguist-generated=true",
+  // Not the acceptances in the folder below, which are there to be reviewed.
+  line: "cassettes/*.json linguist-generated=true",
   present: /^[^#\n]*cassettes\/.*linguist-generated/m,
   note: "marks cassettes as generated, so that a pull request folds them away",
 };
