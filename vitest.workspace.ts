@@ -5,7 +5,7 @@ const unit: TestProjectConfiguration = {
   test: {
     name: "unit",
     include: ["test/**/*.test.ts"],
-    exclude: ["test/{corpus,browser,agent-clis,package}/**", "**/node_modules/**"],
+    exclude: ["test/{corpus,browser,agent-clis,model,package}/**", "**/node_modules/**"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

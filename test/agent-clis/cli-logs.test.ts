@@ -2,7 +2,7 @@ import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { createProject } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
-import { binOf, recording } from "./support.ts";
+import { binOf, recording, validateAtif } from "./support.ts";
 
 const use = (name, args) => ({ toolCalls: [{ name, args }] });
 const COMMAND = "cp note.txt out.txt && cat note.txt";
@@ -53,7 +53,7 @@ const CLIS = [
 ];
 
 test.each(CLIS)(
-  "a log that $name wrote agrees with the wire, and re-runs it",
+  "a log that $name wrote agrees with the wire, converts to valid ATIF, and re-runs it",
   async ({ name, adapter, options = "", log, agents, script }) => {
     const project = createProject({ "template/note.txt": "first", "changed/note.txt": "second" });
     const writeCases = (cases) =>
@@ -77,6 +77,10 @@ test.each(CLIS)(
     provider.stop();
 
     const [file] = globSync(`kept/${log}`, { cwd: project.root, dot: true }).sort();
+    const { stdout: atif } = await project.retread(["inspect", file, "--atif"]);
+    expect(await validateAtif(atif)).toContain("Trajectory is valid");
+    expect(await validateAtif(atif.replace(/"step_id": ?1\b/, '"step_id": 7'))).toContain("validation failed");
+
     writeCases(`
     const replay = { log: ${JSON.stringify(file)} };
     benchCase("analysis", { replay }, ({ trajectory }) => expect(trajectory.agents).toHaveLength(${agents}));

@@ -15,3 +15,6 @@ export const clis = {
 
 /** The pinned copy of a CLI. */
 export const bin = (name) => join(installFolder, name, "node_modules/.bin", clis[name].program);
+
+/** A program of the Python environment that holds the packages pinned in `python/requirements.txt`. */
+export const pythonBin = (name) => join(installFolder, "python/bin", name);

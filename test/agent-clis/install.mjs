@@ -1,9 +1,9 @@
-// Installs the agent CLIs pinned in `clis/`, apart from the main package, and the system programs that their tests need.
+// Installs the agents pinned in `clis/` and `python/`, apart from the main package, and the programs that their tests need.
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { clis, installFolder } from "./clis.mjs";
+import { clis, installFolder, pythonBin } from "./clis.mjs";
 
 const run = execa({ stdio: ["ignore", "inherit", "inherit"] });
 
@@ -39,3 +39,9 @@ for (const [name, { link }] of Object.entries(clis)) {
   }
   writeFileSync(stamp, lock);
 }
+
+if (!existsSync(pythonBin("uv"))) {
+  await run`micromamba create --yes --quiet --prefix ${join(installFolder, "python")} --channel conda-forge python=3.12 uv`;
+}
+const requirements = join(import.meta.dirname, "python/requirements.txt");
+await run`${pythonBin("uv")} pip install --quiet --python ${pythonBin("python")} --requirement ${requirements}`;

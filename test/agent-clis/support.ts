@@ -1,4 +1,8 @@
-import { bin, clis } from "./clis.mjs";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { tempFolder } from "../support/project.ts";
+import { bin, clis, pythonBin } from "./clis.mjs";
 import { assertIsolated } from "./isolate.ts";
 
 assertIsolated();
@@ -15,6 +19,14 @@ export const recording = (provider) => ({
   ANTHROPIC_API_KEY: "dummy-anthropic-key",
   DEEPSEEK_API_KEY: "dummy-deepseek-key",
 });
+
+/** What Harbor's validator says of an ATIF document. */
+export async function validateAtif(document) {
+  const file = join(tempFolder(), "trajectory.json");
+  writeFileSync(file, document);
+  const { all } = await execa({ all: true, reject: false })`${pythonBin("python")} -m harbor.utils.trajectory_validator ${file}`;
+  return all;
+}
 
 /** The start of a case file, in which `cli(name, options)` makes the harness of a pinned CLI. */
 export const PRELUDE = `
