@@ -73,9 +73,7 @@ export function observedOf(
 
 /** Whether a run made just the recorded calls, each as it was recorded. */
 function isFaithful({ calls, unused }: HarnessRun): boolean {
-  return (
-    unused.length === 0 && calls.every(({ kind, exchange, offPolicy }) => kind !== "model" || (exchange && !offPolicy))
-  );
+  return unused.length === 0 && calls.every(({ kind, exchange, drift }) => kind !== "model" || (exchange && !drift));
 }
 
 /** A log, or a script of plain replies, is the same sample however far the run came. */

@@ -24,7 +24,10 @@ export const recording = (provider) => ({
 export async function validateAtif(document) {
   const file = join(tempFolder(), "trajectory.json");
   writeFileSync(file, document);
-  const { all } = await execa({ all: true, reject: false })`${pythonBin("python")} -m harbor.utils.trajectory_validator ${file}`;
+  const { all } = await execa({
+    all: true,
+    reject: false,
+  })`${pythonBin("python")} -m harbor.utils.trajectory_validator ${file}`;
   return all;
 }
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { createSpending } from "../../src/results/spending.ts";
+import { verify } from "../../src/verify/index.ts";
 import { ask, post, startModel } from "../support/billed.ts";
 import { tempFolder } from "../support/project.ts";
 import { startServer } from "../support/server.ts";
@@ -160,4 +161,15 @@ test("a recording near the size limit stops before more is paid, and keeps what 
   });
   expect([stepsOf(model), exists()]).toEqual([[0, 1, 2], false]);
   expect(await run("heal", agentOf([0, 1, 2]))).toMatchObject({ status: "passed", tokensSpent: 0 });
+});
+
+test("a recording with an inconclusive verdict replaces no cassette", async () => {
+  const model = await startModel();
+  const { run, root, text } = createCase();
+  await run("record", () => ask(model, "a"));
+  const before = text();
+  const check = (trajectory) => verify.compiled(trajectory, { command: ["a-program-that-is-not-installed"] });
+  expect(await run("record", () => ask(model, "b"), { check })).toMatchObject({ failureClass: "inconclusive" });
+  expect(text()).toBe(before);
+  expect(existsSync(join(root, ".retread/kept/case.json"))).toBe(true);
 });

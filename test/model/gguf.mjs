@@ -39,7 +39,9 @@ function entry([key, type, value]) {
 function interleaved(data, rows, headRows) {
   const size = data.length / rows;
   const source = (row) => row - (row % headRows) + ((row % headRows) >> 1) + (row % 2) * (headRows / 2);
-  return Buffer.concat(Array.from({ length: rows }, (_, row) => data.subarray(source(row) * size, (source(row) + 1) * size)));
+  return Buffer.concat(
+    Array.from({ length: rows }, (_, row) => data.subarray(source(row) * size, (source(row) + 1) * size)),
+  );
 }
 
 function tensorsOf(weights, headRows) {
@@ -49,7 +51,13 @@ function tensorsOf(weights, headRows) {
     const [, layer, part] = /^(?:model\.layers\.(\d+)\.)?(.*)\.weight$/.exec(key);
     const name = `${layer ? `blk.${layer}.` : ""}${NAMES[part]}.weight`;
     const data = weights.subarray(start + offsets[0], start + offsets[1]);
-    if (shape.length > 1) return { name, shape, type: TENSOR.bf16, data: /[qk]_proj/.test(part) ? interleaved(data, shape[0], headRows) : data };
+    if (shape.length > 1)
+      return {
+        name,
+        shape,
+        type: TENSOR.bf16,
+        data: /[qk]_proj/.test(part) ? interleaved(data, shape[0], headRows) : data,
+      };
     const widened = Uint32Array.from({ length: shape[0] }, (_, index) => data.readUInt16LE(index * 2) << 16);
     return { name, shape, type: TENSOR.f32, data: Buffer.from(widened.buffer) };
   });
@@ -82,10 +90,23 @@ export function toGguf({ config, tokenizer, chatTemplate, weights }) {
   const blocks = tensors.map(({ data }) => padded(data));
   let offset = 0;
   const index = tensors.flatMap(({ name, shape, type }, place) => {
-    const fields = [write.text(name), write.u32(shape.length), ...shape.toReversed().map(u64), write.u32(type), u64(offset)];
+    const fields = [
+      write.text(name),
+      write.u32(shape.length),
+      ...shape.toReversed().map(u64),
+      write.u32(type),
+      u64(offset),
+    ];
     offset += blocks[place].length;
     return fields;
   });
-  const head = [Buffer.from("GGUF"), write.u32(3), u64(tensors.length), u64(metadata.length), ...metadata.map(entry), ...index];
+  const head = [
+    Buffer.from("GGUF"),
+    write.u32(3),
+    u64(tensors.length),
+    u64(metadata.length),
+    ...metadata.map(entry),
+    ...index,
+  ];
   return Buffer.concat([padded(Buffer.concat(head)), ...blocks]);
 }

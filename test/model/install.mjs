@@ -7,7 +7,8 @@ import { folder, MODEL, modelFile, server } from "./model.mjs";
 
 const run = execa({ stdio: ["ignore", "inherit", "inherit"] });
 mkdirSync(folder, { recursive: true });
-if (!existsSync(server)) await run`micromamba create --yes --quiet --prefix ${join(folder, "llama")} --channel conda-forge ${"llama.cpp=*=cpu*"}`;
+if (!existsSync(server))
+  await run`micromamba create --yes --quiet --prefix ${join(folder, "llama")} --channel conda-forge ${"llama.cpp=*=cpu*"}`;
 
 async function download(name) {
   const path = join(folder, name);
@@ -19,6 +20,9 @@ if (!existsSync(modelFile)) {
   const [config, tokenizer, { chat_template: chatTemplate }] = await Promise.all(
     ["config.json", "tokenizer.json", "tokenizer_config.json"].map(async (name) => JSON.parse(await download(name))),
   );
-  writeFileSync(`${modelFile}.part`, toGguf({ config, tokenizer, chatTemplate, weights: await download("model.safetensors") }));
+  writeFileSync(
+    `${modelFile}.part`,
+    toGguf({ config, tokenizer, chatTemplate, weights: await download("model.safetensors") }),
+  );
   renameSync(`${modelFile}.part`, modelFile);
 }

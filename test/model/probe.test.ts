@@ -1,7 +1,20 @@
 import { expect, test } from "vitest";
 import { recordTravelAgent, startModel } from "./support.ts";
 
-const cities = ["Oslo", "Rome", "Paris", "Tokyo", "Berlin", "Madrid", "London", "Vienna", "Dublin", "Athens", "Sydney", "Boston"];
+const cities = [
+  "Oslo",
+  "Rome",
+  "Paris",
+  "Tokyo",
+  "Berlin",
+  "Madrid",
+  "London",
+  "Vienna",
+  "Dublin",
+  "Athens",
+  "Sydney",
+  "Boston",
+];
 
 test("a probe of a real model tells a drastic edit from a harmless one, and from none", async () => {
   const model = await startModel();

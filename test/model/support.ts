@@ -7,8 +7,22 @@ import { modelFile, server } from "./model.mjs";
 /** llama.cpp on loopback for the current test. `generated()` is its own count of the tokens that it has written. */
 export async function startModel() {
   const template = join(import.meta.dirname, "tools.jinja");
-  const args = ["-m", modelFile, "--host", "127.0.0.1", "--port", "0", "--offline", "--metrics", "--chat-template-file", template];
-  const child = execa(server, [...args, "--threads", "1", "--parallel", "1", "--ctx-size", "2048"], { reject: false, buffer: false });
+  const args = [
+    "-m",
+    modelFile,
+    "--host",
+    "127.0.0.1",
+    "--port",
+    "0",
+    "--offline",
+    "--metrics",
+    "--chat-template-file",
+    template,
+  ];
+  const child = execa(server, [...args, "--threads", "1", "--parallel", "1", "--ctx-size", "2048"], {
+    reject: false,
+    buffer: false,
+  });
   onTestFinished(() => child.kill());
   let log = "";
   child.stderr.on("data", (chunk) => (log += chunk));
@@ -16,7 +30,8 @@ export async function startModel() {
   await vi.waitUntil(async () => (await fetch(`${url}/health`)).ok, 60_000);
   return {
     env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: "dummy-openai-key" },
-    generated: async () => Number(/^llamacpp:tokens_predicted_total (\d+)/m.exec(await (await fetch(`${url}/metrics`)).text())[1]),
+    generated: async () =>
+      Number(/^llamacpp:tokens_predicted_total (\d+)/m.exec(await (await fetch(`${url}/metrics`)).text())[1]),
   };
 }
 

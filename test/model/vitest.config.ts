@@ -1,5 +1,11 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { name: "model", include: ["test/model/*.test.ts"], fileParallelism: false, testTimeout: 900_000, hookTimeout: 120_000 },
+  test: {
+    name: "model",
+    include: ["test/model/*.test.ts"],
+    fileParallelism: false,
+    testTimeout: 900_000,
+    hookTimeout: 120_000,
+  },
 });

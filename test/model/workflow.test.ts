@@ -1,7 +1,11 @@
 import { expect, test } from "vitest";
 import { recordTravelAgent, startModel } from "./support.ts";
 
-const outputTokens = (project) => project.report().cases.flatMap(({ trials }) => trials).reduce((sum, { usage }) => sum + usage.outputTokens, 0);
+const outputTokens = (project) =>
+  project
+    .report()
+    .cases.flatMap(({ trials }) => trials)
+    .reduce((sum, { usage }) => sum + usage.outputTokens, 0);
 
 test.each([false, true])("a real model is recorded, replayed, edited and healed (stream: %s)", async (stream) => {
   const model = await startModel();
