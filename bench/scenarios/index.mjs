@@ -1,3 +1,4 @@
+import { commands } from "./commands.mjs";
 import { recording } from "./recording.mjs";
 import { divergence, template, volatileValues } from "./replay-paths.mjs";
 import { againstRecorders, gateway, longConversation, nodeHttp, otherProtocols } from "./replay.mjs";
@@ -20,6 +21,7 @@ export const scenarios = {
   volatile: volatileValues,
   divergence,
   template,
+  commands,
   yaml,
   "list-cases": listCases,
   compare,

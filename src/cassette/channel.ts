@@ -13,6 +13,8 @@ export interface Channel<Request extends CallRequest = CallRequest, Reply = unkn
   readonly name: string;
   /** The shapes of a stored request, apart from its body, and of a stored reply. */
   readonly schema: { request: z.ZodMiniType; reply: z.ZodMiniType };
+  /** A run may leave out the calls that were recorded, because other calls show what came of them. */
+  readonly isOptional?: true;
   /** A short name for a request, such as `POST /v1/messages`. `optionalCalls` patterns are tried on it. */
   label(request: Request): string;
   /** Names a call in a sentence. */

@@ -7,6 +7,7 @@ import { PortOrigins } from "../cassette/volatile/ports.ts";
 import { CaseClock } from "../clock/case-clock.ts";
 import { assignedPorts } from "../network/interceptors/listen.ts";
 import { withCaller } from "../network/case-network.ts";
+import { watchCommands } from "../network/channels/command/commands.ts";
 import { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller, Routing } from "../network/recorder/types.ts";
 import { Bindings } from "../secrets/bindings.ts";
@@ -66,6 +67,8 @@ export class Execution {
     const volatile = new Volatile({ known, secrets, bindings, clock, ports }, cassette);
     this.recorder = new Recorder(routing, volatile, this.caller, (error) => this.#controller.abort(error));
     this.recorder.onClose(bindings.supply((file, text) => this.workspace.addToTemplate(file, text)));
+    const mode = options.commands ?? options.harness?.commands ?? settings.commands;
+    if (!trial.log) watchCommands(this.recorder, { mode, root: settings.root, workspace: this.workspace });
     // Some SDKs add a listener for each request, and never remove it.
     setMaxListeners(0, this.signal);
     this.signal.addEventListener("abort", () => (this.stoppedAt = this.recorder.log.tick()));

@@ -2,6 +2,7 @@ import type { RequestHandler } from "msw";
 import * as z from "zod/mini";
 import { type MatchRules, matchRulesSchema } from "../cassette/rules.ts";
 import { anyHarness } from "../harness/options.ts";
+import { commandModeSchema } from "../network/channels/command/types.ts";
 import type { Script } from "../protocols/script.ts";
 import { isObject } from "../shared/json.ts";
 import { nonBlankText, ofType, strictObject, text, texts } from "../shared/schemas.ts";
@@ -51,6 +52,8 @@ export const runOptionsSchema = strictObject({
   ignore: z.optional(texts),
   /** Whether a new recording is replayed once, to learn its volatile values. */
   checkReplay: z.optional(z.boolean()),
+  /** Whether a replay runs the model's commands, and whose output the harness gets. It outranks the harness's and the project's. */
+  commands: z.optional(commandModeSchema),
   /** Records provider errors as they are, for a case about how the harness deals with them. */
   allowProviderErrors: z.optional(z.boolean()),
   /** Lets the model call tools that the harness does not have: all of them, or those named. */

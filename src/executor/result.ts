@@ -3,6 +3,7 @@ import { billReader } from "../cassette/bill.ts";
 import { acceptancesDir } from "../cassette/changes/acceptances.ts";
 import { changesOf, isStale } from "../cassette/changes/drift.ts";
 import { DivergenceError } from "../cassette/match/explain.ts";
+import { commandsOf } from "../network/channels/command/commands.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Call, Cassette, Traffic } from "../cassette/types.ts";
 import { type FailureClass, messageOf, RetreadError } from "../shared/errors.ts";
@@ -57,6 +58,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
   const executions = new Set([...ended.retried, ...(execution ? [execution] : [])]);
   const paid = [...executions].flatMap(({ recorder }) => recorder.live.bills);
   const tokensOf = (bills: Bill[]): number => totalTokens(usageOf(bills));
+  const differences = commandsOf(execution?.recorder)?.differences;
   const verdicts = checks?.verdicts ?? [];
   const fromStep = trajectory?.offPolicyFrom;
   const isScripted = calls.some(({ source, kind }) => kind === "model" && source === "handler");
@@ -95,6 +97,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
     durationMs: ended.durationMs,
     providerRetries: ended.retried.length,
     renamings: execution ? renamingsOf(execution) : [],
+    commandOutputs: differences?.length ? differences : undefined,
     notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
     keptWorkspace: ended.keptWorkspace,
     dependencies: [

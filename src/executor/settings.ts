@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { patterns } from "../cassette/rules.ts";
+import { commandModeSchema } from "../network/channels/command/types.ts";
 import type { HttpMode, Mode } from "../shared/modes.ts";
 import { amount, object, text, texts } from "../shared/schemas.ts";
 import { LEVELS } from "../verify/levels.ts";
@@ -39,6 +40,8 @@ export const settingsSchema = object({
   checkReplay: z._default(z.boolean(), true),
   /** With `false`, a case that would pass under an accepted change fails, and `heal` records it again. Default `true`. */
   allowStale: z._default(z.boolean(), true),
+  /** Whether a replay runs the model's commands, and whose output the harness gets. Default `run`. */
+  commands: z._default(commandModeSchema, "run"),
   /** How often a trial starts again after a provider error. Default 2. */
   providerRetries: z._default(z.int().check(z.nonnegative()), 2),
   /** Hosts that are passed through and not recorded: `host`, `host:port` or `*.domain`. */

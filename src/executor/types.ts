@@ -1,4 +1,5 @@
 import type { FoundChange } from "../cassette/changes/types.ts";
+import type { OutputDifference } from "../network/channels/command/types.ts";
 import type { Divergence } from "../cassette/match/explain.ts";
 import type { CaseClock } from "../clock/case-clock.ts";
 import type { RunFacts } from "../harness/runtime.ts";
@@ -103,6 +104,8 @@ export interface TrialResult extends RunFacts {
   durationMs: number;
   providerRetries: number;
   renamings: { recorded: string; current: string }[];
+  /** The model's commands whose output was not the recorded one. Missing when there is none. */
+  commandOutputs?: OutputDifference[];
   notes: string[];
   /** Absolute. Set when a failed trial's workspace was kept. */
   keptWorkspace?: string;

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { matchRulesSchema } from "../cassette/rules.ts";
+import { commandModeSchema } from "../network/channels/command/types.ts";
 import { isObject } from "../shared/json.ts";
 import { callback, object, ofType, strictObject, text, texts } from "../shared/schemas.ts";
 import type { ToolCall } from "../trajectory/types.ts";
@@ -31,6 +32,8 @@ export const harnessOptionsSchema = object({
   isUnknownTool: z.optional(callback<IsUnknownTool>()),
   /** Globs, relative to the case file, of sources that are not imported: saving one reruns the case. */
   watch: z.optional(z.array(z.string())),
+  /** Whether a replay runs the model's commands, and whose output the harness gets. It outranks the project's. */
+  commands: z.optional(commandModeSchema),
   /** Hosts that are answered locally and not stored, in addition to the project's. */
   ignoreHosts: z.optional(texts),
 });

@@ -6,6 +6,7 @@ import type { ClockSource } from "../clock/types.ts";
 import { watchListening } from "./interceptors/listen.ts";
 import { watchThreads } from "./interceptors/threads.ts";
 import { watchTimers } from "./interceptors/timers.ts";
+import { installCommandHook } from "./channels/command/in-process.ts";
 import { currentNetwork, setDefaultNetwork } from "./context.ts";
 import { interceptedFetch } from "./interceptors/fetch.ts";
 import { installNodeHttp } from "./interceptors/node-http.ts";
@@ -37,6 +38,7 @@ export function installInterceptors(settings: OutsideSettings, secrets: Secrets 
   installNodeHttp();
   installSocketGuard();
   installChildProxy();
+  installCommandHook();
   watchThreads();
   watchTimers();
   watchListening();

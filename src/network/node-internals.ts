@@ -1,5 +1,6 @@
 // Every use of an interface that Node does not document. test/contracts/node.test.ts checks each one.
-import { ChildProcess } from "node:child_process";
+import childProcess, { ChildProcess } from "node:child_process";
+import { syncBuiltinESMExports } from "node:module";
 import type { AddressInfo, Server, Socket } from "node:net";
 
 /** Binds a random loopback port at once, and returns it. The public `listen` takes a tick to look the host up. */
@@ -58,4 +59,62 @@ export function failToConnect(socket: Socket, error: Error): Socket {
   Object.assign(socket, { connecting: true });
   process.nextTick(() => socket.destroy(error));
   return socket;
+}
+
+/** A program as Node hands it to the system, with `shell` and the like already worked in. `args` starts with its name. */
+export interface SpawnRequest {
+  file: string;
+  args: string[];
+  cwd?: string;
+  envPairs: string[];
+  stdio?: unknown;
+}
+
+export interface SpawnSyncRequest extends SpawnRequest {
+  stdio: { type: string; input?: Uint8Array }[];
+  maxBuffer?: number;
+}
+
+export interface SpawnSyncResult {
+  status: number | null;
+  signal: string | null;
+  output: (Buffer | null)[] | null;
+  pid: number;
+  error?: unknown;
+}
+
+/** Has `around` start each program of `spawn`, `exec`, `execFile` and `fork`. The child keeps the name that it was asked for by. */
+export function aroundSpawn(
+  around: (request: SpawnRequest, spawn: (request: SpawnRequest) => unknown) => unknown,
+): void {
+  const prototype = ChildProcess.prototype as ChildProcess & { spawn: (request: SpawnRequest) => unknown };
+  const { spawn } = prototype;
+  prototype.spawn = function (request) {
+    const result = around(request, (changed) => spawn.call(this, changed));
+    Object.assign(this, { spawnfile: request.file, spawnargs: request.args });
+    return result;
+  };
+}
+
+/** As `aroundSpawn`, for their synchronous forms. `env` is the caller's own, before any earlier patch added to it. */
+export function aroundSpawnSync(
+  around: (
+    request: SpawnSyncRequest,
+    spawn: (request: SpawnRequest) => SpawnSyncResult,
+    env: NodeJS.ProcessEnv,
+  ) => SpawnSyncResult,
+): void {
+  type Binding = { spawn: (request: SpawnRequest) => SpawnSyncResult };
+  const binding = (process as unknown as { binding(name: string): Binding }).binding("spawn_sync");
+  const { spawn } = binding;
+  let env: NodeJS.ProcessEnv | undefined;
+  binding.spawn = (request) => around(request as SpawnSyncRequest, spawn, env ?? process.env);
+  for (const name of ["spawnSync", "execSync", "execFileSync"] as const) {
+    const original = childProcess[name] as (...args: unknown[]) => never;
+    childProcess[name] = (...args: unknown[]) => {
+      env = (args as ({ env?: NodeJS.ProcessEnv } | undefined)[]).find((argument) => argument?.env)?.env;
+      return original(...args);
+    };
+  }
+  syncBuiltinESMExports();
 }

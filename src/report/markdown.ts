@@ -4,6 +4,7 @@ import { codeBlock, codeCell, codeSpan, table } from "../shared/markdown-text.ts
 import { count, integer, shorten } from "../shared/text.ts";
 import { headline, marksOf, urgency } from "./case-facts.ts";
 import { caseList, changesOf, unexplained } from "./changes.ts";
+import { type CaseOutput, commandOutputsOf, outputGiven } from "./command-outputs.ts";
 import { percent } from "../shared/percent.ts";
 import { runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
@@ -63,6 +64,11 @@ function change({ id, where, diff, cases }: Summary["changes"][number]): string 
   ].join("\n\n");
 }
 
+function commandOutput(output: CaseOutput): string {
+  const text = [`$ ${shorten(output.command, 200)}`, shorten(output.diff, 600), `(${outputGiven(output)})`].join("\n");
+  return `${codeSpan(shorten(caseName(output.result), 200))}\n\n${codeBlock(text)}`;
+}
+
 function caseTable(cases: CaseResult[]): string[] {
   const { shown, rest } = within(
     BUDGET.cases,
@@ -115,6 +121,7 @@ export function markdownReport(report: Report): string {
     ),
     ...section("In the baseline, but gone", BUDGET.list, summary.missing, (id) => `- ${codeSpan(shorten(id, 200))}`),
     ...section("Warnings", BUDGET.list, summary.warnings, (warning) => codeBlock(shorten(warning, 1_000))),
+    ...section("Commands that printed something else", BUDGET.list, commandOutputsOf(cases), commandOutput),
     ...variantTable(report),
     ...caseTable(cases),
     next && `Next: ${codeSpan(next.command)} (${next.why})`,

@@ -3,6 +3,7 @@ import { plainLine, plainText } from "../shared/plain-text.ts";
 import { count, shorten } from "../shared/text.ts";
 import { caseList, changesLine, changesOf, unexplained } from "./changes.ts";
 import { firstReason, headline, marksOf } from "./case-facts.ts";
+import { type CaseOutput, commandOutputsOf, outputGiven } from "./command-outputs.ts";
 import { percent } from "../shared/percent.ts";
 import { firstLine, runError, score, withInterval } from "./format.ts";
 import { nextStep } from "./next-step.ts";
@@ -21,6 +22,11 @@ function row(label: string, text: string): string {
 function notices(label: string, texts: string[]): string[] {
   const rows = texts.slice(0, MOST_LISTED).map((text) => row(label, text));
   return texts.length > MOST_LISTED ? [...rows, row("", `and ${texts.length - MOST_LISTED} more in the report`)] : rows;
+}
+
+function outputLine(output: CaseOutput): string {
+  const command = shorten(firstLine(output.command), 60);
+  return `${shorten(caseName(output.result), 60)}: \`${command}\` printed something else; ${outputGiven(output)}`;
 }
 
 function caseRows(result: StoredCase): string[] {
@@ -68,6 +74,7 @@ export function terminalSummary(report: StoredReport, { offerPage = true } = {})
     ...(unlisted > 0 ? [row("", `and ${count(unlisted, "more case")} in the report`)] : []),
     ...notices("ERROR", summary.errors.map(runError).map(firstLine)),
     ...(summary.missing.length ? [row("MISSING", shorten(summary.missing.join(", "), 160))] : []),
+    ...notices("OUTPUT", commandOutputsOf(report.cases).map(outputLine)),
     ...notices("WARNING", summary.warnings),
   ];
   const variants = (summary.variants ?? []).map(({ name, passRate, score: mean, tokens }, index) => {

@@ -36,7 +36,7 @@ export async function cachedFolder(
     }
     try {
       if (!existsSync(entry)) await fill(entry, build);
-      removeUnused(cache);
+      removeUnused(cache, entry);
     } finally {
       await release().catch(() => {});
     }
@@ -67,8 +67,10 @@ async function fill(entry: string, build: (folder: string) => Promise<void>): Pr
   }
 }
 
-function removeUnused(cache: string): void {
+/** `entry` stays whatever its time, since the file system's clock may be far behind this process's. */
+function removeUnused(cache: string, entry: string): void {
   for (const path of readdirSync(cache).map((name) => join(cache, name))) {
+    if (path.startsWith(entry)) continue;
     if (!(Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > UNUSED_MS)) continue;
     // Moved first, so that half an entry is never found under its name.
     const old = `${path}-old`;

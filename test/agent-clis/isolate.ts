@@ -15,6 +15,7 @@ export function isolate() {
   const env = {
     RETREAD_ISOLATED: "1",
     RETREAD_CLI_DIR: installFolder,
+    RETREAD_OTHER_NODE: process.env.RETREAD_OTHER_NODE,
     HOME: home,
     PATH: `${dirname(process.execPath)}:/usr/sbin:/usr/bin:/sbin:/bin`,
   };

@@ -6,6 +6,8 @@ export const tools = {
   dsh: {
     shell: (command) => call("bash", { command, description: "Run a command" }),
     write: (file_path, content) => call("write", { file_path, content }),
+    glob: (pattern) => call("glob", { pattern }),
+    grep: (pattern) => call("grep", { pattern }),
     delegate: (prompt) => call("subagent", { description: "Helper", prompt, run_in_background: false }),
   },
   pi: {
@@ -19,6 +21,8 @@ export const tools = {
   opencode: {
     shell: (command) => call("bash", { command, description: "Run a command" }),
     write: (path, content) => call("apply_patch", { patchText: patch(path, content) }),
+    glob: (pattern) => call("glob", { pattern }),
+    grep: (pattern) => call("grep", { pattern }),
     delegate: (prompt) => call("task", { description: "Helper", prompt, subagent_type: "general" }),
   },
   "claude-code": {

@@ -9,6 +9,8 @@ import { writeFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import {
   addToChildEnvironments,
+  aroundSpawn,
+  aroundSpawnSync,
   connectTarget,
   failToConnect,
   listenNow,
@@ -70,4 +72,28 @@ test("Socket#connecting can be set, and makes a socket queue its writes", async 
   failToConnect(socket, refusal).write("hello");
   expect(socket.errored).toBeNull();
   expect(await failed).toEqual([refusal]);
+});
+
+test("ChildProcess#spawn takes the file and arguments that the shell option makes", async () => {
+  const original = Object.getOwnPropertyDescriptor(ChildProcess.prototype, "spawn");
+  onTestFinished(() => Object.defineProperty(ChildProcess.prototype, "spawn", original));
+  aroundSpawn((request, spawn) => spawn({ ...request, file: "echo" }));
+  const child = childProcess.exec("ls");
+  expect(child.spawnfile).toBe("/bin/sh");
+  expect(await text(child.stdout)).toBe("-c ls\n");
+});
+
+test("execSync ends in the spawn of the binding spawn_sync, and returns what that does", () => {
+  const binding = process.binding("spawn_sync");
+  const [{ spawn }, { spawnSync, execSync, execFileSync }] = [binding, childProcess];
+  onTestFinished(() => {
+    binding.spawn = spawn;
+    Object.assign(childProcess, { spawnSync, execSync, execFileSync });
+  });
+  aroundSpawnSync(({ args, stdio }, _, env) => {
+    const seen = JSON.stringify([args, stdio[1].type, String(stdio[0].input), env]);
+    return { status: 0, signal: null, pid: 0, output: [null, Buffer.from(seen), Buffer.alloc(0)] };
+  });
+  const seen = JSON.parse(childProcess.execSync("ls", { input: "in", env: { A: "1" } }));
+  expect(seen).toEqual([["/bin/sh", "-c", "ls"], "pipe", "in", { A: "1" }]);
 });

@@ -5,6 +5,7 @@ import type { ProgramHarness } from "../program/types.ts";
 import { cliHarness, type CliOptions, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
+import { bashAsShell } from "./settle.ts";
 
 const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
@@ -45,6 +46,7 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
         /\nduration_ms: \d+<\/usage>/,
         /(?<session>[\da-f-]{36})\/(tool-results|tasks)\/(?<file>\w+)\.(txt|output)/,
       ],
+      shell: { own: /^(CLAUDE_|AI_AGENT$)/, unwrap },
       dropFields: ["metadata"],
       // The wire marks every error.
       isToolError: () => false,
@@ -57,7 +59,7 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
         const resume = turn > 0 ? ["--continue"] : [];
         return {
           args: ["--print", "--mcp-config", servers, "--output-format", "json", "--model", model, ...resume, ...args],
-          env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", CLAUDE_CODE_ATTRIBUTION_HEADER: "0" },
+          env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", CLAUDE_CODE_ATTRIBUTION_HEADER: "0", ...bashAsShell() },
           stdin: prompt,
         };
       },
@@ -70,3 +72,24 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
   );
 }
 claudeCode.optionsSchema = optionsSchema;
+
+/** Claude Code sets its shell up, runs `eval 'COMMAND'`, and notes the folder in which that ended. */
+function unwrap(script: string): { text: string; exports: string } | undefined {
+  const found = / && eval ((?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\])+)(?: \\?< \/dev\/null)? && pwd -P >\| .+$/s.exec(
+    script,
+  );
+  if (!found) return undefined;
+  const text = found[1]!.replace(
+    /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs,
+    (_, single?: string, double?: string, escaped?: string) =>
+      single ?? escaped ?? double!.replace(/\\([$`"\\])/g, "$1"),
+  );
+  return {
+    text,
+    exports:
+      script
+        .slice(0, found.index)
+        .match(/\bexport \w+=.*?(?= && |$)/gm)
+        ?.join("\n") ?? "",
+  };
+}

@@ -49,7 +49,8 @@ export interface CliTurn extends ProgramContext, PromptTurn {
 }
 
 /** All that is particular to one CLI. */
-export interface Cli extends CliPackage, HarnessDefaults, Pick<ProgramDriver, "policy" | "oneTurnOnly" | "read"> {
+export interface Cli
+  extends CliPackage, HarnessDefaults, Pick<ProgramDriver, "policy" | "oneTurnOnly" | "read" | "shell"> {
   provider: string;
   launch(turn: CliTurn): Omit<Launch, "command"> & { args: string[] };
 }

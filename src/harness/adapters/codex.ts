@@ -62,6 +62,7 @@ export function codex(options: CodexOptions = {}): ProgramHarness {
         // This follows from how the run's folders are spelled.
         /[Oo]riginal token count: \d+/,
       ],
+      shell: { joinsOutput: true, own: /^CODEX_|\/codex-(arg0\w+|path)$/, launcher: /^__CODEX_SNAPSHOT_/ },
       dropFields: ["client_metadata", "prompt_cache_key", "input.*.id"],
       isToolError: textMatches(TOOL_ERROR),
       isUnknownTool: textMatches(/^unsupported (custom tool )?call: /),

@@ -8,6 +8,7 @@ import { anyObject, strictObject, text } from "../../shared/schemas.ts";
 import type { ProgramHarness } from "../program/types.ts";
 import { cliHarness, type CliOptions, cliOptionsSchema, type CliTurn } from "./cli-harness.ts";
 import { textMatches } from "./output.ts";
+import { settleDsh } from "./settle.ts";
 
 /** Other keys of a patch entry are passed on to dsh. */
 const pluginSchema = z.looseObject({ name: z.string(), config: z.optional(z.unknown()) });
@@ -58,9 +59,10 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
       volatile: [
         /subagent (?<agent>[\da-f-]{36})/,
         // Where long output is kept, and how much of it made room for those paths.
-        /(?<folder>dsh-(subprocess|spill)-\w{6})\/((?<session>session-\w+)\/)?(?<file>[\w-]+)\.(log|txt)/,
+        /(?<folder>dsh-(subprocess|spill)-\w{6,})\/((?<session>session-\w+)\/)?(?<file>[\w-]+)\.(log|txt)/,
         /\(Omitted \d+ bytes\./,
       ],
+      shell: { own: /^(DSH_SESSION_|VIPSHOME$)/, settle: settleDsh },
       dropFields: ["dsh_session_log", "dsh_plugin_packages"],
       isToolError: textMatches(/^Error: |\[(exit code: \d+|killed by signal: \w+|timed out after \d+ms)\]$/),
       isUnknownTool: textMatches(/^Error: unknown tool /),

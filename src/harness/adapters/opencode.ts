@@ -6,6 +6,7 @@ import { type Api, APIS, apiSchema } from "./apis.ts";
 import { cliHarness, type CliOptions, cliOptionsSchema } from "./cli-harness.ts";
 import { mergeConfig } from "./merge-config.ts";
 import { readEvents, textMatches } from "./output.ts";
+import { bashAsShell, sortRipgrep } from "./settle.ts";
 
 const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
@@ -54,6 +55,7 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
         /Be aware: OS: \w+, Shell: \w+/,
         /The current year is \d+/,
       ],
+      shell: { joinsOutput: true, own: /^(OPENCODE_PID|npm_config_user_agent)$/, settle: sortRipgrep },
       dropFields: ["prompt_cache_key"],
       isUnknownTool: textMatches(/Model tried to call unavailable tool /),
       launch({ workspace, runtime, baseURL, token, write, mcpServers, args, prompt, turn }) {
@@ -76,7 +78,11 @@ export function opencode(options: OpencodeOptions = {}): ProgramHarness {
         write(".config/opencode/opencode.json", mergeConfig(config, options.config));
         // A title saves the model call that would make one.
         const session = turn > 0 ? ["--continue"] : ["--title", "Retread"];
-        return { args: ["run", "--format", "json", ...session, ...args], env: QUIET, stdin: prompt };
+        return {
+          args: ["run", "--format", "json", ...session, ...args],
+          env: { ...QUIET, ...bashAsShell() },
+          stdin: prompt,
+        };
       },
       read,
     },

@@ -6,6 +6,7 @@ import type { ProgramHarness, ProgramContext } from "../program/types.ts";
 import { APIS, apiSchema } from "./apis.ts";
 import { cliHarness, type CliOptions, cliOptionsSchema, serverTable } from "./cli-harness.ts";
 import { readEvents, textMatches } from "./output.ts";
+import { sortRipgrep } from "./settle.ts";
 
 const optionsSchema = strictObject({
   ...cliOptionsSchema.shape,
@@ -33,6 +34,7 @@ export function pi(options: PiOptions = {}): ProgramHarness {
       package: "@earendil-works/pi-coding-agent",
       provider: APIS[api].provider,
       volatile: [/pi-bash-(?<file>[\da-f]{16})\.log/],
+      shell: { joinsOutput: true, own: /^PI_SESSION_/, settle: sortRipgrep },
       dropFields: ["prompt_cache_key"],
       isUnknownTool: textMatches(/^Tool \S+ not found$/),
       launch({ home, baseURL, token, write, mcpServers, args, prompt, turn }) {

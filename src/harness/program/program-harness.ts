@@ -24,6 +24,7 @@ export function programHarness(
     redact: options.redact,
     optionalCalls: options.optionalCalls,
     ignoreHosts: options.ignoreHosts,
+    commands: options.commands,
     dropHeaders: options.dropHeaders,
     keepHeaders: options.keepHeaders,
     workdir: workdirOf(options),

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { hookProgram } from "../../network/channels/command/hook/program.ts";
 import { proxyVariables } from "../../network/gateway/credentials.ts";
 import { childClock } from "../../network/gateway/child-proxy.ts";
 import { Gateway } from "../../network/gateway/gateway.ts";
@@ -69,6 +70,10 @@ export async function runTurns(
         ...proxyVariables(gateway, sandbox && ["localhost"]),
       };
       Object.assign(env, childClock(runtime.network(), env));
+      Object.assign(
+        env,
+        hookProgram(runtime.network(), env, { ...context, chosen: options.env, habits: program.shell }),
+      );
       const [file, ...args] = launch.command as [string, ...string[]];
       const found = findProgram(file, workspace, env.PATH);
       if (!found) throw configError(`${program.name} cannot start: "${file}" is not an executable file or on PATH.`);

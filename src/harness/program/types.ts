@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import type { MatchRules } from "../../cassette/rules.ts";
+import type { ShellHabits } from "../../network/channels/command/hook/program.ts";
 import type { programOptionsSchema, providerSchema } from "../options.ts";
 import type { HarnessRuntime } from "../runtime.ts";
 import type { Harness } from "../types.ts";
@@ -49,6 +50,7 @@ export interface ProgramDriver {
   policy?: string;
   /** What to do instead, when the program cannot take more than one turn. */
   oneTurnOnly?: string;
+  shell?: ShellHabits;
   launch(context: ProgramContext, turn: PromptTurn): Launch;
   /** Finds the answer, or the program's own account of its failure, in what it printed. The default is all of stdout. */
   read?(stdout: string, context: ProgramContext): { answer?: string; error?: string };

@@ -32,7 +32,16 @@ export class CallLog {
   /** The next moment on the scale of the calls' starts and ends. */
   readonly tick = (): number => ++this.#time;
 
-  begin({ channel, kind, protocol, request: sent, head }: Outgoing, { agent, judge, rules }: Caller): Call {
+  begin(
+    {
+      channel,
+      kind,
+      protocol,
+      request: sent,
+      head,
+    }: Pick<Outgoing, "channel" | "kind" | "protocol" | "request" | "head">,
+    { agent, judge, rules }: Caller,
+  ): Call {
     const request = withoutDropped(sent, rules);
     const call = { channel, kind, protocol, request, head, agent, judge, rules, startedAt: this.tick() };
     this.#calls.push(call);

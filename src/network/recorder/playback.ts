@@ -60,6 +60,11 @@ export class Playback {
     return this.#player.match(call, this.#routing.onMismatch === "learn");
   }
 
+  /** The reply of an exchange, with this run's values in it. */
+  replyOf(exchange: Exchange): unknown {
+    return this.#player.replyOf(exchange).reply;
+  }
+
   /** The exchange that answers a changed request to a provider, if the run may go on with one. */
   nearest(call: Call, allowsChanges: Leniency["allowsChanges"]): Exchange | undefined {
     const isAblation = this.#routing.onMismatch === "ablate";

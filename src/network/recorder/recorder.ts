@@ -164,7 +164,7 @@ export class Recorder {
 
   #isRequired(exchange: Exchange): boolean {
     const { rules } = (exchange.judge && this.#judges.get(exchange.agent)) || this.#caller;
-    return !exchange.unfinished && !exchange.spare && !rules.isOptional(exchange);
+    return !exchange.unfinished && !exchange.spare && !exchange.channel.isOptional && !rules.isOptional(exchange);
   }
 
   #explainMiss(call: Call): RetreadError {

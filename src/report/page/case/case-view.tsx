@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { TrialDetail } from "../../../executor/types.ts";
-import { count, integer } from "../../../shared/text.ts";
+import { count, integer, shorten } from "../../../shared/text.ts";
 import { sumUsage, totalTokens } from "../../../trajectory/usage.ts";
 import { decidingTrial } from "../../case-facts.ts";
+import { outputGiven } from "../../command-outputs.ts";
 import { score } from "../../format.ts";
 import type { StoredTrial } from "../../stored-report.ts";
 import { type Row, detailsOf } from "../data.ts";
@@ -81,6 +82,11 @@ function TrialFacts({ trial }: { trial: StoredTrial }): VNode {
       />
       {trial.notes.map((note) => (
         <p class="notice warn">{note}</p>
+      ))}
+      {trial.commandOutputs?.map((output) => (
+        <Fold summary={`${shorten(output.command, 80)} printed something else; ${outputGiven(output)}`}>
+          <pre class="output">{output.diff}</pre>
+        </Fold>
       ))}
       {renamings.length > 0 && (
         <Fold summary={`${count(renamings.length, "volatile value")} renamed`}>

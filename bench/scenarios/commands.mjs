@@ -1,0 +1,47 @@
+import { comparison, measure, target, times } from "../support/measure.mjs";
+import { wholeProcess } from "../support/project.mjs";
+import { recordedProject } from "../support/suites.mjs";
+
+const SESSION = [
+  "npm test",
+  "echo 'export const total = 11;' > total.js",
+  "npm test",
+  "echo 'export const total = 12;' > total.js",
+  "npm test",
+];
+
+const files = (milliseconds) => ({
+  "shop/package.json": { type: "module", scripts: { test: "node --test total.spec.js" } },
+  "shop/total.js": "export const total = 7;\n",
+  "shop/total.spec.js": `
+import assert from "node:assert";
+import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { total } from "./total.js";
+test("total", async () => assert.equal(await setTimeout(${milliseconds}, total), 12));`,
+  "a.bench-case.ts": `
+import { expect } from "vitest";
+import { benchCase } from "vitest-retread";
+import { harness } from "./lib/coding-agent.mjs";
+benchCase("fix", { harness, prompt: "Fix it.", workspaceTemplate: "shop", commands: process.env.COMMANDS }, ({ trajectory }) => {
+  expect(trajectory.toolCalls.map(({ result }) => result.slice(-1)).join("")).toBe("10100");
+});`,
+});
+
+/** A session that runs a 10-second test suite three times, with an edit between the runs. */
+export async function commands(context) {
+  const answer = ({ turns }) => {
+    const command = SESSION[turns.filter(({ role }) => role === "tool").length];
+    return command ? { toolCalls: [{ id: `call_${turns.length}`, name: "bash", args: { command } }] } : "Done.";
+  };
+  const project = await recordedProject(context, files(context.scaled(10_000)), { answer });
+  const results = await measure(context.rounds, {
+    '`"run"`': wholeProcess(project, { env: { COMMANDS: "run" } }),
+    '`"recorded"`': wholeProcess(project, { env: { COMMANDS: "recorded" } }),
+  });
+  const ratio = results['`"run"`'].p50 / results['`"recorded"`'].p50;
+  return [
+    comparison("Replay, whole process", results, '`"recorded"`'),
+    target('`"recorded"` at least 10x as fast as `"run"`', times(ratio), ratio >= 10),
+  ];
+}
