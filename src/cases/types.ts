@@ -100,7 +100,7 @@ export interface TestHost extends TestFacts {
   signal: AbortSignal;
   spending?: Spending;
   announce: (message: string) => void;
-  onSecret: (value: string) => void;
+  onSecret: (secret: string | RegExp) => void;
   /** The values that the configuration and the global set-up provide. */
   provided: object;
   /** Gives the rest of the test a run's clock. */

@@ -40,8 +40,8 @@ export interface TrialSpec {
   announce?: (message: string) => void;
   /** The values that the test runner was given for its tests, in which a port may have come. */
   provided?: object;
-  /** Hears of each secret that the trial learns, to keep it out of the console too. */
-  onSecret?: (value: string) => void;
+  /** Hears of each secret that the trial learns, and of each `redact` pattern, to keep it out of the console too. */
+  onSecret?: (secret: string | RegExp) => void;
 }
 
 /** A case's checks. They fail the trial by throwing. */

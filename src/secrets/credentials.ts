@@ -59,9 +59,22 @@ function noteCredential(secrets: Secrets, value: string): void {
   secrets.add(credential);
 }
 
-/** Declares the credentials in the query and the fragment of a URL, such as a redirect's, as secrets. */
-export function noteUrlCredentials(secrets: Secrets, url: string): void {
-  for (const part of url.split(/[?#]/).slice(1)) readParameters(secrets, new URLSearchParams(part));
+/** The credentials in the query and the fragment of a URL, such as a redirect's. */
+export function credentialsInUrl(url: string): string[] {
+  const parameters = url
+    .split(/[?#]/)
+    .slice(1)
+    .flatMap((part) => [...new URLSearchParams(part)]);
+  return parameters.filter(([name, value]) => isSecretParameter(name, value, false)).map(([, value]) => value);
+}
+
+function isSecretParameter(name: string, value: string, ofProvider: boolean): boolean {
+  return (
+    SECRET_NAME.test(name) ||
+    SECRET_PARAMETER.test(name) ||
+    (name === "code" && CREDENTIAL_SHAPE.test(value)) ||
+    (MAYBE_SECRET_NAME.test(name) && (ofProvider || (value.length >= 8 && /\d|[\w-]{16}/.test(value))))
+  );
 }
 
 /** The parameters of a query or form, with credentials declared as secrets. */
@@ -72,12 +85,7 @@ export function readParameters(
 ): Record<string, string | string[]> {
   const entries = [...new Set(parameters.keys())].flatMap((name): [string, string | string[]][] => {
     const values = parameters.getAll(name);
-    const isSecret = (value: string): boolean =>
-      SECRET_NAME.test(name) ||
-      SECRET_PARAMETER.test(name) ||
-      (name === "code" && CREDENTIAL_SHAPE.test(value)) ||
-      (MAYBE_SECRET_NAME.test(name) && (ofProvider || (value.length >= 8 && /\d|[\w-]{16}/.test(value))));
-    const secret = values.filter(isSecret);
+    const secret = values.filter((value) => isSecretParameter(name, value, ofProvider));
     for (const value of secret) secrets.add(value);
     // Whether a provider's key travels in the query or in a header is no part of the request.
     return ofProvider && secret.length > 0 ? [] : [[name, values.length === 1 ? values[0]! : values]];

@@ -1,13 +1,14 @@
 import { applyEdits, type Edit } from "../shared/edits.ts";
+import { escapeRegExp } from "../shared/text.ts";
 import type { Bindings } from "./bindings.ts";
 import { editsOf, type Found, type FoundSecret, secretsOf } from "./found.ts";
 import type { Source } from "./sources.ts";
 import { personalShapeOf, shapeOf, tokenPartsOf } from "./stand-ins.ts";
 import { base64Marker, markOf, secretMarker, type StoredSecret, type StoredSecrets } from "./stored-secrets.ts";
-import { isOrdinary, SHORTEST_SECRET } from "./words.ts";
+import { isOrdinary } from "./words.ts";
 
 /** How documentation writes a key. */
-const EXAMPLE = /example|sample|your|placeholder|x{8}|^[sr]k_test_/i;
+const EXAMPLE = /example|sample|your|placeholder|x{8}|0{8}|123456|abcdef|abc123|^[sr]k_test_.{0,24}$/i;
 
 /** Gives each secret of one recording its name, and says what a replay must know of them. */
 export class Naming {
@@ -39,10 +40,11 @@ export class Naming {
     return this.#editsOf(found, true);
   }
 
-  /** `find` for a field that is named like a credential. One that it holds is hidden however short it is. */
+  /** `find` for a field that is named like a credential. One that it holds is hidden however short or ordinary it is. */
   findInField(text: string): Edit[] {
-    const value = text.length < 40 ? text.replace(/^[\w-]+ +/, "") : "";
-    if (value.length >= SHORTEST_SECRET || !this.#bindings.secrets.isCredential(value)) return this.find(text);
+    const { secrets } = this.#bindings;
+    const value = text.replace(/^[\w-]{1,20} +/, "");
+    if (secrets.has(value) || !secrets.isCredential(value)) return this.find(text);
     return this.#editsOf([{ start: text.length - value.length, end: text.length, value, origin: "credential" }]);
   }
 
@@ -62,11 +64,26 @@ export class Naming {
   finish(sent: () => string, keepsOld: boolean): { stored: StoredSecrets | undefined; values: Map<string, string> } {
     const bindings = this.#bindings;
     const sources = [...this.#names.keys()].flatMap((value) => this.#sources.get(value) ?? []);
-    const hide = (text: string): string => applyEdits(text, this.find(text));
-    const variables = sources.flatMap(({ variable, file }) => (file ? [] : [[variable, hide(process.env[variable]!)]]));
+    /** A value that is not searched for, as a short one is not, is replaced where its variable is set. */
+    const hide = (text: string, own: Source[]): string => {
+      const plain = own.filter(({ value, id, variable }) => id.endsWith(variable) && !bindings.secrets.has(value));
+      return plain.reduce(
+        (result, { value, variable, file }) => {
+          const before = file ? String.raw`(?<=\b${escapeRegExp(variable)}\s*=\s*["']?)` : "";
+          return result.replace(new RegExp(before + escapeRegExp(value)), secretMarker(this.#names.get(value)!));
+        },
+        applyEdits(text, this.find(text)),
+      );
+    };
+    const variables = sources.flatMap((source) =>
+      source.file ? [] : [[source.variable, hide(process.env[source.variable]!, [source])]],
+    );
     const files = [...new Set(sources.flatMap(({ file }) => file ?? []))].map((file) => {
-      const used = new Set(sources.filter((source) => source.file === file).map(({ variable }) => variable));
-      return [file, linesToKeep(hide(bindings.sources.files.get(file)!), used, sent())];
+      const own = sources.filter((source) => source.file === file);
+      return [
+        file,
+        linesToKeep(hide(bindings.sources.files.get(file)!, own), new Set(own.map(({ variable }) => variable)), sent()),
+      ];
     });
     for (const [value, name] of this.#names) bindings.bind(name, value);
     for (const value of this.#samples) bindings.samples.add(value);
@@ -122,7 +139,9 @@ export class Naming {
     const bindings = this.#bindings;
     if (origin === "personal" || bindings.secrets.isCredential(value) || bindings.nameOf(value)) return false;
     if (this.#sources.has(value)) return isOrdinary(value, 2);
-    return origin === "label" || (origin === "shape" && EXAMPLE.test(value.slice(0, 200)));
+    return (
+      origin === "label" || (origin === "shape" && EXAMPLE.test((tokenPartsOf(value)?.[1] ?? value).slice(0, 200)))
+    );
   }
 
   #add({ value, origin }: FoundSecret): void {

@@ -33,6 +33,12 @@ export class SentText {
   }
 }
 
+/** The values that a comparison has found for names that had none. They count once it is accepted. */
+export class Proposals {
+  readonly names = new Map<string, string>();
+  readonly values = new Map<string, string>();
+}
+
 /** A place in this run's text, and what follows it in the recording. */
 export interface Place {
   sent: SentText;
@@ -42,15 +48,15 @@ export interface Place {
 
 /**
  * Where the value of a marker's secret ends, if this run's text has it at that place. A name that has no value yet takes
- * the one that stands there: it is added to `proposed`, which holds the name of each such value.
+ * the one that stands there: it is added to `proposed`.
  */
-export function readSecret(marker: Marker, place: Place, proposed: Map<string, string>): number | undefined {
+export function readSecret(marker: Marker, place: Place, proposed: Proposals): number | undefined {
   const { content: name, cut } = marker;
   const { bindings } = place.sent;
   const entry = bindings.entryOf(name);
   if (!entry) return undefined;
   const values = bindings.valuesOf(name);
-  if (values.length === 0) for (const [value, owner] of proposed) if (owner === name) values.push(value);
+  if (values.length === 0 && proposed.values.has(name)) values.push(proposed.values.get(name)!);
   for (const value of values.sort((a, b) => b.length - a.length)) {
     const end = endOfValue(value, cut, place);
     if (end !== undefined) return end;
@@ -59,11 +65,14 @@ export function readSecret(marker: Marker, place: Place, proposed: Map<string, s
   const readings = readingsAt(entry, place);
   // The very value that was recorded is right wherever it comes from, as when the source holds it too.
   const same = entry.mark && readings.find(({ value }) => markOf(value) === entry.mark);
-  const isFree = ({ value }: Reading): boolean => !proposed.has(value) && bindings.nameOf(value) === undefined;
+  const isFree = ({ value }: Reading): boolean => !proposed.names.has(value) && bindings.nameOf(value) === undefined;
   const [first] = readings;
   const reading = same || (values.length === 0 && first && isFree(first) && mayBe(entry, first, place) && first);
   if (!reading) return undefined;
-  if (!cut || same) proposed.set(reading.value, name);
+  if (!cut || same) {
+    proposed.names.set(reading.value, name);
+    proposed.values.set(name, reading.value);
+  }
   return reading.end;
 }
 
@@ -76,16 +85,25 @@ interface Reading extends Partial<FoundSecret> {
 function readingsAt({ length }: StoredSecret, { sent, position, next }: Place): Reading[] {
   const asLong = sent.text.slice(position, position + length);
   const isFollowed = next ? sent.text.startsWith(next, position + length) : position + length === sent.text.length;
-  const texts = [isFollowed ? asLong : undefined, sent.wordAt(position, next), asLong];
+  const texts = [isFollowed ? asLong : undefined, sent.wordAt(position, next)];
   const found = sent.secretAt(position);
   const plain = texts.flatMap((value) => (value === undefined ? [] : { value, end: position + value.length }));
-  return found && !found.cut ? [found, ...plain] : plain;
+  const unescaped = viewsOf(sent.text.slice(position, position + length * LONGEST_ESCAPE), true).map((view) => ({
+    value: view.text.slice(0, length),
+    end: position + view.placeOf(length),
+  }));
+  return [...(found && !found.cut ? [found] : []), ...plain, ...unescaped];
 }
 
 /** Whether a value that this run shows first may be its own for a recorded secret. */
 function mayBe(entry: StoredSecret, { value, origin }: Reading, { sent: { bindings } }: Place): boolean {
   // The recording's came from no variable, so this is another secret.
-  if (origin === "variable" || origin === "file" || isNoValue(value) || value.includes("undefined")) return false;
+  if (
+    ((origin === "variable" || origin === "file") && bindings.sources.byValue().has(value)) ||
+    isNoValue(value) ||
+    value.includes("undefined")
+  )
+    return false;
   const mark = markOf(value);
   if (mark && bindings.isRecordedMark(mark)) return false;
   if (origin !== undefined || bindings.secrets.isCredential(value)) return true;

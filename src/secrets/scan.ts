@@ -10,6 +10,9 @@ import { isOrdinary } from "./words.ts";
 const LABEL = /(?:key|secret|token|passw(?:or)?d|passphrase|_pass|_pwd|jwt)\\{0,7}["']? ?[:=] ?\\{0,7}["']?/gi;
 const LABELLED_VALUE = /[^\s"'`\\&,;<>()[\]{}]*/y;
 const LONGEST_LABELLED = 4096;
+const BLOB_LENGTH = 256;
+const BLOB_EDGE = 64;
+const WORD_RUN = /(?<![\w+/=-])[\w+/=-]{256}[\w+/=-]*/g;
 
 /** What has the shape of a well-known key. */
 export function findShaped(text: string): FoundSecret[] {
@@ -46,8 +49,19 @@ export function findLabelled(text: string): FoundSecret[] {
 
 /** The matches of a case's `redact` patterns. One that starts inside an escape is found once that is undone. */
 export function findPersonal(text: string, patterns: RegExp[]): FoundSecret[] {
+  const blobs =
+    text.length > BLOB_LENGTH ? spansOf(text, WORD_RUN).filter(({ start, end }) => end - start > BLOB_LENGTH) : [];
+  // On a long run of letters, a pattern such as `\w+@` takes quadratic time. Base64 is searched once it is decoded.
+  const parts = [...blobs, undefined].map((blob, index) => {
+    const from = index > 0 ? blobs[index - 1]!.end - BLOB_EDGE : 0;
+    return { from, part: text.slice(from, blob && blob.start + BLOB_EDGE) };
+  });
   return patterns
-    .flatMap((pattern) => spansOf(text, pattern))
+    .flatMap((pattern) =>
+      parts.flatMap(({ from, part }) =>
+        spansOf(part, pattern).map((span) => ({ ...span, start: from + span.start, end: from + span.end })),
+      ),
+    )
     .filter(({ start }) => !/^(?:.?\\[bfnrtu]|.?%[\dA-F]{2}|%[\dA-F]{2})/s.test(around(text, start)))
     .map(({ start, end, text: value }) => ({ start, end, value, origin: "personal" }));
 }

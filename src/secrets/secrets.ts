@@ -5,8 +5,8 @@ import { viewsOf } from "./escapes.ts";
 import { type Found, type FoundSecret, type Origin, secretsOf } from "./found.ts";
 import { findLabelled, findPersonal, findShaped } from "./scan.ts";
 import { ValueIndex } from "./value-index.ts";
-import { secretValues, type Variables } from "./variables.ts";
-import { isStockValue, SHORTEST_SECRET, shortestCut } from "./words.ts";
+import { isOrdinaryKey, secretValues, type Variables } from "./variables.ts";
+import { isOrdinary, isStockValue, SHORTEST_SECRET, shortestCut } from "./words.ts";
 
 /** What reports and errors show of a secret. A format 1 cassette holds it in place of every secret. */
 export const REDACTED = "[retread:redacted]";
@@ -18,8 +18,8 @@ const SHORTEST_INDEXED = 3;
 export interface SecretsOptions {
   /** The patterns of the `redact` option. */
   personal?: (RegExp | string)[];
-  /** Hears of each secret. */
-  onAdd?: (value: string) => void;
+  /** Hears of each secret, and of each pattern. */
+  onAdd?: (secret: string | RegExp) => void;
 }
 
 /** The values that one trial must keep out of every file. What one trial learns has no effect on another's result. */
@@ -27,16 +27,15 @@ export class Secrets {
   readonly #origins = new Map<string, Origin>();
   readonly #index = new ValueIndex();
   readonly #credentials = new Set<string>();
-  readonly #personal: RegExp[];
+  readonly #personal: RegExp[] = [];
   readonly #onAdd: SecretsOptions["onAdd"];
   /** Whether JSON writes some secret differently. */
-  #needsEscapes: boolean;
+  #needsEscapes = false;
 
   /** Starts with the secrets in this process's environment. */
   constructor({ personal = [], onAdd }: SecretsOptions = {}) {
-    this.#personal = personal.map((each) => new RegExp(each, `${new RegExp(each).flags.replace(/[gy]/g, "")}g`));
-    this.#needsEscapes = personal.length > 0;
     this.#onAdd = onAdd;
+    for (const pattern of personal) this.addPattern(new RegExp(pattern));
     this.addEnvironment();
   }
 
@@ -54,9 +53,24 @@ export class Secrets {
     if (origin === "credential") {
       if (!this.#origins.has(value) && this.#isDerived(value)) return;
       this.#credentials.add(value);
+      // An ordinary word in a key's variable is hidden where it is sent as one, and nowhere else.
+      if (
+        isOrdinary(value) &&
+        Object.entries(process.env).some((each) => each[1] === value && isOrdinaryKey(each[0], value))
+      )
+        return;
     }
     if (origin === "personal") this.track(value, origin, Infinity);
     else if (value.length >= SHORTEST_SECRET) this.track(value, origin);
+  }
+
+  /** Makes each match of a pattern a secret. */
+  addPattern({ source, flags }: RegExp): void {
+    const pattern = new RegExp(source, `${flags.replace(/[gy]/g, "")}g`);
+    if (this.#personal.some((each) => String(each) === String(pattern))) return;
+    this.#personal.push(pattern);
+    this.#needsEscapes = true;
+    this.#onAdd?.(pattern);
   }
 
   /** Searches for a value however short or common it is. `cut` is the least of it that counts as the value cut short. */

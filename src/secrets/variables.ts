@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { credentialsInUrl } from "./credentials.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
 import { findKeyShapes } from "./key-shapes.ts";
 import { isOrdinary } from "./words.ts";
@@ -24,7 +25,7 @@ export function isSecretVariable(name: string): boolean {
 export function secretValues(variables: Variables): [name: string, value: string][] {
   return Object.getOwnPropertyNames(variables).flatMap((name) => {
     const value = variables[name]?.trim();
-    if (!value) return [];
+    if (!value || !(isSecretVariable(name) || value.includes("://"))) return [];
     const whole = isSecretVariable(name) && !/KEYS$/i.test(name) && isSecretValue(name, value) ? [value] : [];
     return [...whole, ...partsOf(name, value)].map((secret): [string, string] => [name, secret]);
   });
@@ -32,12 +33,20 @@ export function secretValues(variables: Variables): [name: string, value: string
 
 /** The secrets that are only a part of a variable: the items of a list of keys, and a password or token in a URL. */
 export function partsOf(name: string, value: string): string[] {
-  if (value.includes("://")) return findKeyShapes(value).map(({ text }) => withoutPercentEscapes(text));
+  if (value.includes("://"))
+    return [...findKeyShapes(value).map(({ text }) => withoutPercentEscapes(text)), ...credentialsInUrl(value)];
   return /KEYS$/i.test(name) && isSecretVariable(name) ? value.split(/[,\s]+/) : [];
 }
 
 /** A variable that names a key file or a folder holds no secret, nor does a `KEY` that is an ordinary word. */
 function isSecretValue(name: string, value: string): boolean {
   if (/^\/[\w./-]*\.(?:json|pem|key)$/.test(value) || (name.endsWith("PWD") && existsSync(value))) return false;
-  return !/KEY(?:_?\d+)?$/i.test(name) || !isOrdinary(value, OPENS_SOMETHING.test(name) ? 2 : undefined);
+  return !isOrdinaryKey(name, value);
+}
+
+/** Whether a variable is named `…_KEY`, and holds only ordinary words that do not call themselves a secret. */
+export function isOrdinaryKey(name: string, value: string): boolean {
+  if (!/KEY(?:_?\d+)?$/i.test(name) || /[-_ ](?:secret|key|token|pass)|(?:secret|key|token|pass\w*)[-_ ]/i.test(value))
+    return false;
+  return isOrdinary(value, OPENS_SOMETHING.test(name) ? 2 : 4);
 }

@@ -6,7 +6,7 @@ const NO_VALUE = /^(?:|undefined|null|none|nan|true|false|\[object Object\])$/i;
 /** What test databases and local model servers are given, what only sets a switch, and a template's blanks. */
 const STOCK_VALUE =
   /^(?:postgres|password|changeme|minioadmin|placeholder|not[-_]needed|lm-studio|anything|scripted|required|optional|disabled|production|development|\$\{.*\}|\$[A-Z_]+|\{.*\}\}|\{\w+\}|<[\w -]*>|\*+)$/i;
-const WORD = /^(?:[A-Z]{1,16}|[A-Za-z][a-z]{0,15}(?:[A-Z][a-z]{2,15}){0,3})\d{0,2}$|^\d{1,4}$/;
+const WORD = /^(?:\p{Lu}{1,16}|\p{L}\p{Ll}{0,15}(?:\p{Lu}\p{Ll}{2,15}){0,3})\d{0,2}$|^\d{1,4}$|^[a-z]?\d{1,2}[a-z]$/u;
 
 export function isNoValue(value: string): boolean {
   return NO_VALUE.test(value);

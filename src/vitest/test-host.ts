@@ -24,7 +24,7 @@ export async function hostOf(test: RunnerTestCase, worker: Worker, network: Netw
     signal: test.context.signal,
     spending: await once("spending", () => spendingOf(worker)),
     announce: (message) => console.log(message),
-    onSecret: (value) => worker.secrets.add(value),
+    onSecret: (secret) => (typeof secret === "string" ? worker.secrets.add(secret) : worker.secrets.addPattern(secret)),
     provided: worker.provided,
     useClock: (clock) => void (network.clock = clock),
     sourcesOf: (harness) => harnessSources(harness, file, worker),

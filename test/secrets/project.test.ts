@@ -25,7 +25,7 @@ const CASES = `
   if (!SHOP_TOKEN) throw new Error("Set SHOP_TOKEN.");
   const define = (id, run, more) => benchCase(id, { prompt: "Go", harness: defineHarness({ name: "shop", run }), ...more });
 
-  define("at-import", () => ask("Use " + SHOP_TOKEN + " for ADA@EXAMPLE.COM"));
+  define("at-import", () => console.log("For ADA@EXAMPLE.COM") ?? ask("Use " + SHOP_TOKEN + " for ADA@EXAMPLE.COM"));
   define("in-a-file", async ({ workspace }) => {
     const answer = await ask(readFileSync(workspace + "/.env", "utf8"));
     writeFileSync(workspace + "/copy.txt", btoa(answer));

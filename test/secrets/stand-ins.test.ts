@@ -84,6 +84,7 @@ test("a short password is hidden in its own field alone", async () => {
     ).status;
   await run("record", agent);
   expect(text()).toContain('{"user":"ada","password":"[retread:secret SHOP_PASSWORD]"}');
+  expect(JSON.parse(text()).secrets.variables).toEqual({ SHOP_PASSWORD: "[retread:secret SHOP_PASSWORD]" });
   vi.unstubAllEnvs();
   expect((await run("replay", agent)).message).toBeUndefined();
 });
@@ -152,6 +153,7 @@ test.for([
   "Authorization: Bearer abcdef1234567890abcdef",
   'const API_KEY = "k3y-f0r-th3-t3sts";',
   "AKIAIOSFODNN7EXAMPLE",
+  "sk-proj-abc123def456ghi789jkl012",
   "sk-your-api-key-goes-here-123456",
 ])("the model's own sample is replayed as it is: %s", async (sample) => {
   const script = [calls("write", { content: sample }), `I wrote ${sample}`];
@@ -192,6 +194,47 @@ test.for(
     }
   },
 );
+
+test("an ordinary word that is sent as a key is hidden there, and stays in the answer", async () => {
+  const world = await answering({});
+  const { run, text } = createCase({ script: ["Expect sunshine."] });
+  const agent = async () => {
+    await fetch(`${world.url}/?api_key=${process.env.WEATHER_API_KEY}`);
+    return toolLoop({}, { prompt: "Any sunshine?" });
+  };
+  for (const [mode, key] of [
+    ["record", "sunshine"],
+    ["replay", undefined],
+    ["replay", "sunshine"],
+    ["replay", ONE],
+  ]) {
+    vi.stubEnv("WEATHER_API_KEY", key);
+    const { message, behaviour } = await run(mode, agent);
+    expect([message, behaviour.finalResponse]).toEqual([undefined, "Expect sunshine."]);
+  }
+  expect(text()).toContain('"api_key":"[retread:secret WEATHER_API_KEY]"');
+});
+
+test("a secret that the source holds replays without the variable that held it too", async () => {
+  const secret = `${ONE}"/${OTHER}`;
+  const agent = () => toolLoop({}, { prompt: JSON.stringify([secret, encodeURIComponent(secret)]) });
+  const { run, text } = createCase({ script: ["Done."] });
+  vi.stubEnv("SHOP_TOKEN", secret);
+  await run("record", agent);
+  expect(text()).not.toContain(ONE);
+  vi.unstubAllEnvs();
+  expect((await run("replay", agent)).message).toBeUndefined();
+});
+
+test("a secret among a program's own variables replays, though no variable of this process holds it", async () => {
+  const agent = ({ runtime }) => {
+    runtime.secrets.addEnvironment({ SHOP_TOKEN: "open-sesame" });
+    return toolLoop({}, { prompt: "Say open-sesame twice" });
+  };
+  const { roundTrip, text } = createCase({ script: ["Done."] });
+  await roundTrip(agent);
+  expect(text()).not.toContain("sesame");
+});
 
 test("personal data is stored as names, one for each value", async () => {
   const world = await answering([{ email: "ada@example.com", phone: "555-0142" }, { email: "bob@example.org" }]);

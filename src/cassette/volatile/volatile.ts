@@ -87,7 +87,7 @@ export class Volatile {
 
   accept(comparison: Comparison): void {
     for (const [recorded, current] of comparison.pairs) this.renamings.add(recorded, current);
-    for (const [value, name] of comparison.secrets) this.bindings.bind(name, value);
+    for (const [value, name] of comparison.secrets.names) this.bindings.bind(name, value);
     for (const id of comparison.learnedIds) this.ids.add(id);
     for (const work of comparison.onAccept) work();
   }

@@ -3,7 +3,7 @@ import {
   isCredentialHeader,
   noteBodyCredentials,
   noteCookies,
-  noteUrlCredentials,
+  credentialsInUrl,
   readParameters,
 } from "../../../secrets/credentials.ts";
 import type { Secrets } from "../../../secrets/secrets.ts";
@@ -19,7 +19,7 @@ export function noteReplySecrets({ kind, reply }: Call<HttpRequest, HttpReply>, 
       // A cookie's attributes follow its first semicolon.
       if (name === "set-cookie") noteCookies(secrets, value.replace(/;.*?(?=, ?[\w.-]+=|$)/gm, ";"));
       else if (isCredentialHeader(name)) secrets.add(value.replace(/^bearer /i, ""));
-      else if (name === "location") noteUrlCredentials(secrets, value);
+      else if (name === "location") for (const each of credentialsInUrl(value)) secrets.add(each);
     }
   }
   if (frames.length !== 1) return;
