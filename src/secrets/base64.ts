@@ -1,8 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import type { Found, FoundBase64 } from "./found.ts";
 
-/** Eight bytes take eleven characters. An escape among the first of them is read once the run is. */
-const RUN_START = /[\w+/-](?:[\w+/-]|%(?:25)?2[BF]|\\{1,4}(?:\/|u002[BF])){10}/gi;
+/** Eight bytes take eleven characters. */
+const SHORTEST_RUN = 11;
+/** Takes in the characters of escapes, and at most a short line, which is enough to tell most words from Base64. */
+const RUN_START = /[\w+/-][\w+/%\\-]{10,59}/g;
 const PIECE = /[\w+/-]*/y;
 const ESCAPED = /%(?:25)?2([BF])|\\{1,4}(?:\/|u002([BF]))/iy;
 const LINE_BREAK = /(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n|(?:%(?:25)?0D)?%(?:25)?0A)(?=[\w+/-]|%(?:25)?2[BF]|\\{1,4}\/)/y;
@@ -77,9 +79,10 @@ export function findInBase64(text: string, search: (decoded: string) => Found[])
   const found: FoundBase64[] = [];
   const starts = new RegExp(RUN_START);
   for (let match = starts.exec(text); match; match = starts.exec(text)) {
+    if (match[0].length < 60 && WORDS.test(match[0].replace(/\\+$/, ""))) continue;
     const run = readBase64(text, match.index);
     starts.lastIndex = run.end;
-    if (run.digits.length < 100 && WORDS.test(run.digits)) continue;
+    if (run.digits.length < SHORTEST_RUN || (run.digits.length < 100 && WORDS.test(run.digits))) continue;
     for (let skipped = 0; skipped < 4; skipped++) {
       const [first] = search(decodeBase64(run.digits.slice(skipped)));
       if (!first) continue;
