@@ -37,6 +37,11 @@ export class SentText {
 export class Proposals {
   readonly names = new Map<string, string>();
   readonly values = new Map<string, string>();
+
+  add(name: string, value: string): void {
+    this.names.set(value, name);
+    this.values.set(name, value);
+  }
 }
 
 /** A place in this run's text, and what follows it in the recording. */
@@ -69,10 +74,7 @@ export function readSecret(marker: Marker, place: Place, proposed: Proposals): n
   const [first] = readings;
   const reading = same || (values.length === 0 && first && isFree(first) && mayBe(entry, first, place) && first);
   if (!reading) return undefined;
-  if (!cut || same) {
-    proposed.names.set(reading.value, name);
-    proposed.values.set(name, reading.value);
-  }
+  if (!cut || same) proposed.add(name, reading.value);
   return reading.end;
 }
 

@@ -34,7 +34,7 @@ export function sentPassage(sent: string, { known, bindings, renamings }: Volati
   const raw = withoutTimings(sent);
   const hidden = withoutOverlaps([
     ...bindings.redactions(raw),
-    ...[...comparison.secrets].flatMap(([value, name]) => occurrences(raw, value, secretMarker(name))),
+    ...[...comparison.secrets.names].flatMap(([value, name]) => occurrences(raw, value, secretMarker(name))),
   ]);
   const made = [
     ...comparison.declared.flatMap(({ everywhere }) =>

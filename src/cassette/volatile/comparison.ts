@@ -23,7 +23,8 @@ export class Comparison {
 
   /** A comparison that starts from this one's pairs, and leaves it as it is. */
   fork(): Comparison {
-    const fork = new Comparison(this.declared, undefined, new Map(this.secrets));
+    const fork = new Comparison(this.declared);
+    for (const [value, name] of this.secrets.names) fork.secrets.add(name, value);
     for (const [recorded, current] of this.pairs) fork.pairs.set(recorded, current);
     return fork;
   }
@@ -33,7 +34,7 @@ export class Comparison {
     const attempt = this.fork();
     if (!matches(attempt)) return false;
     for (const [recorded, current] of attempt.pairs) this.pairs.set(recorded, current);
-    for (const [value, name] of attempt.secrets) this.secrets.set(value, name);
+    for (const [value, name] of attempt.secrets.names) this.secrets.add(name, value);
     for (const work of attempt.onAccept) this.onAccept.push(work);
     return true;
   }
