@@ -1,4 +1,5 @@
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { acceptancesDir } from "../cassette/changes/acceptances.ts";
 import { parseCassette } from "../cassette/format/read-cassette.ts";
 import type { Cassette } from "../cassette/types.ts";
 import type { RunSettings } from "../executor/settings.ts";
@@ -17,6 +18,8 @@ export interface CassetteDiff {
   cases: number;
   /** Each difference once, with the ids of the cases that have it. */
   changes: (Finding & { cases: string[] })[];
+  /** The files of the changes that have been accepted since, relative to the project root. */
+  accepted: string[];
   /** Why each cassette that was left out could not be read. */
   unreadable: string[];
 }
@@ -47,8 +50,11 @@ export function diffCassettes(
     }
   }
   const own = all.filter((path) => readText(join(root, path)).includes('"exchanges"'));
+  const accepted = changed
+    .filter(({ path, after }) => after && dirname(join(root, path)) === acceptancesDir(cassettesDir))
+    .map(({ path }) => path);
   const stems = own.map((path) => basename(path).replace(/[@.].*/, ""));
-  return { ref, cases: new Set(stems).size, changes: [...changes.values()], unreadable };
+  return { ref, cases: new Set(stems).size, changes: [...changes.values()], accepted, unreadable };
 }
 
 /** Missing when there is no such file, or it is JSON of another kind. */

@@ -49,8 +49,10 @@ function sectionsOf(diff: CassetteDiff): Section[] {
 /** Such as "prompt: one sentence; tool calls changed in 2 of 32 cases; 30 answers reworded". */
 export function headline(diff: CassetteDiff): string {
   const { length } = diff.unreadable;
+  const accepted =
+    diff.accepted.length > 0 ? [`${count(diff.accepted.length, "change")} accepted with no new recording`] : [];
   const unread = length > 0 ? [`${count(length, "cassette")} could not be read`] : [];
-  return [...sectionsOf(diff).map(({ title }) => title), ...unread].join("; ") || "no cassette changed";
+  return [...sectionsOf(diff).map(({ title }) => title), ...accepted, ...unread].join("; ") || "no cassette changed";
 }
 
 /** A section's paragraphs, with `name` applied to each case's id and `block` to each diff. */
@@ -73,7 +75,10 @@ export function diffText(diff: CassetteDiff): string {
   const sections = sectionsOf(diff).map(
     (section) => `${section.title}\n${indent(paragraphsOf(section, plainLine, indent).join("\n"))}`,
   );
-  return [`Since ${plainLine(diff.ref)}: ${headline(diff)}.`, ...sections, ...diff.unreadable].join("\n\n");
+  const accepted = diff.accepted.map((path) => `Accepted: ${plainLine(path)}`);
+  return [`Since ${plainLine(diff.ref)}: ${headline(diff)}.`, ...sections, ...accepted, ...diff.unreadable].join(
+    "\n\n",
+  );
 }
 
 export function diffMarkdown(diff: CassetteDiff): string {
@@ -81,6 +86,7 @@ export function diffMarkdown(diff: CassetteDiff): string {
     `### Cassettes since ${codeSpan(diff.ref)}`,
     `**${headline(diff)}**`,
     ...sectionsOf(diff).flatMap((section) => [`#### ${section.title}`, ...paragraphsOf(section, codeSpan, codeBlock)]),
+    ...diff.accepted.map((path) => `Accepted: ${codeSpan(path)}`),
     ...diff.unreadable.map(codeBlock),
   ].join("\n\n");
 }

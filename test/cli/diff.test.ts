@@ -48,6 +48,9 @@ test("says in one line what a prompt edit did, and shows each change once", asyn
   for (const id of ["a", "b", "c", "gone"]) await project.record(id);
   project.commit();
   expect(headline(project.diff())).toBe("no cassette changed");
+  project.write("cassettes/accepted/system-prompt.json", "{}");
+  expect(headline(project.diff())).toBe("1 change accepted with no new recording");
+  rmSync(project.path("cassettes/accepted"), { recursive: true });
 
   const system = "Be brief. Use tools.";
   await project.record("a", { system, order: 2, answer: "Other." });
