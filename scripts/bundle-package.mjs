@@ -13,8 +13,10 @@ const { exports, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const published = [...Object.values(exports), ...Object.values(bin)]
   .filter((path) => path.endsWith(".js"))
   .map((path) => path.replace(/^(?:\.\/)?dist\/(.*)\.js$/, "$1.ts"));
+/** Node programs and threads load this with `--require`, so it is one CommonJS file. */
+const PRELOAD = "src/network/children/preload.entry.ts";
 /** The files that a thread, a helper program or Vitest starts from. */
-const started = globSync("src/**/*.entry.ts").sort();
+const started = globSync("src/**/*.entry.ts", { ignore: PRELOAD }).sort();
 
 export async function bundlePackage() {
   await build({
@@ -30,6 +32,8 @@ export async function bundlePackage() {
       codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: chunkNamer(), debugName: "start-up" }] },
     },
   });
+  const output = { file: `dist/${PRELOAD.replace(/ts$/, "cjs")}`, format: "cjs" };
+  await build({ input: PRELOAD, platform: "node", logLevel: "warn", treeshake: { moduleSideEffects: false }, output });
   for (const path of Object.values(bin)) chmodSync(path, 0o755);
 }
 

@@ -18,7 +18,7 @@ export const matchRulesSchema = object({
    * `METHOD /path` and on its body.
    */
   optionalCalls: z.optional(patterns),
-  /** Reply headers to store, in addition to those that describe the body, a redirect, paging or a retry. */
+  /** Reply headers to pass on and store although they name an account, or are a provider's cookies or cache headers. */
   keepHeaders: z.optional(texts),
 });
 

@@ -18,3 +18,8 @@ export function machinePlace(): { timeZone: string; locale: string } {
   }
   return known;
 }
+
+/** The time as the system has it, whatever has been put in place of `Date`. */
+export function systemNow(): number {
+  return Math.round(performance.timeOrigin + performance.now());
+}

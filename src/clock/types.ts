@@ -38,3 +38,10 @@ export interface ClockSource {
   readonly timeZone?: string;
   readonly locale?: string;
 }
+
+/** The clock of a Node program or thread that a case starts. The place is missing where the harness has given it another. */
+export interface ChildClock {
+  aheadMs: number;
+  timeZone?: string;
+  locale?: string;
+}

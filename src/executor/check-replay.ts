@@ -89,7 +89,7 @@ function doesNotReplay(cause: RetreadError, kept: string): RetreadError {
     "",
     "Make it repeatable, declare the text that changes with volatile: [/pattern/], or record the tool's result with",
     "tool(name, fn, { replay: true }). Look also for state that the harness keeps from one run to the next, such as a",
-    "cached token, and for a reply header that it reads: name that under keepHeaders.",
+    "cached token.",
     kept,
   ];
   return new DivergenceError(message.join("\n"), {

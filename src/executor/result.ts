@@ -59,6 +59,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
   const paid = [...executions].flatMap(({ recorder }) => recorder.live.bills);
   const tokensOf = (bills: Bill[]): number => totalTokens(usageOf(bills));
   const differences = commandsOf(execution?.recorder)?.differences;
+  const unseen = [...new Set([...executions].flatMap(({ recorder }) => [...recorder.unseen]))];
   const verdicts = checks?.verdicts ?? [];
   const fromStep = trajectory?.offPolicyFrom;
   const isScripted = calls.some(({ source, kind }) => kind === "model" && source === "handler");
@@ -85,6 +86,7 @@ export function resultOf(ended: EndedTrial): TrialResult {
     judgeUsage: usageOf(billsOf(checks?.calls ?? [])),
     tokensSpent: tokensOf(paid),
     uncountedCalls: paid.filter(({ isUnknown }) => isUnknown).length || undefined,
+    unseen: unseen.length > 0 ? unseen : undefined,
     tokensSaved: Math.max(
       0,
       tokensOf(billsOf(calls.filter(({ source }) => source === "cassette"))) - tokensOf(paidEarlier),
@@ -98,7 +100,12 @@ export function resultOf(ended: EndedTrial): TrialResult {
     providerRetries: ended.retried.length,
     renamings: execution ? renamingsOf(execution) : [],
     commandOutputs: differences?.length ? differences : undefined,
-    notes: [...(trajectory?.notes ?? []), ...ended.notes, ...(run && checks ? caveatsOf(run, checks) : [])],
+    notes: [
+      ...(trajectory?.notes ?? []),
+      ...ended.notes,
+      ...unseen.map((what) => `Retread could not see the traffic of ${what}, so the tokens spent are unknown.`),
+      ...(run && checks ? caveatsOf(run, checks) : []),
+    ],
     keptWorkspace: ended.keptWorkspace,
     dependencies: [
       trial.cassettePath,

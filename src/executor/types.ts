@@ -94,6 +94,8 @@ export interface TrialResult extends RunFacts {
   judgeUsage: Usage;
   /** Tokens of the calls that reached a provider in this run, judges' included. */
   tokensSpent: number;
+  /** Traffic that may have left without being seen, in words. With any, what was spent is unknown. */
+  unseen?: string[];
   /** The billed calls whose token counts did not come, or not in full. */
   uncountedCalls?: number;
   /** Tokens of the calls that a recording answered. */

@@ -1,4 +1,5 @@
 import { RetreadError } from "../shared/errors.ts";
+import { blockedSender } from "./channels/http/send-while-blocked.ts";
 import { httpSender } from "./channels/http/send.ts";
 import { currentNetwork, withNetwork } from "./context.ts";
 import { ANY_HOST, unrecordable } from "./hosts.ts";
@@ -21,24 +22,33 @@ export function currentCaller(recorder: Recorder): Caller | undefined {
 }
 
 export function networkOf(recorder: Recorder, caller: Caller): Network {
-  const { billed, samples, connectsAnywhere, allowed } = recorder.routing;
+  const { billed, other, samples, cassette, connectsAnywhere, allowed } = recorder.routing;
   const { clock } = recorder.volatile;
   const reachable = connectsAnywhere || caller.inTool ? ANY_HOST : allowed;
   const network: Network = {
     paid: (billed.live || samples === true) && !recorder.scriptFor({ kind: "model", judge: caller.judge }),
     clock,
     ...(!caller.judge && { recorder, timers: recorder.timers }),
-    reachable,
+    recordsOwnServers: other.replay && cassette?.format === 1,
     send: httpSender(recorder, caller),
+    sendWhileBlocked: blockedSender(recorder, caller),
+    async openSocket(request, client) {
+      const { openRecordedSocket } = await import("./channels/websocket/open.ts");
+      return openRecordedSocket(recorder, caller, request, client);
+    },
     mayConnect(host, port) {
       if (reachable.test(`${host}:${port}`)) {
         if (!caller.inTool) clock.noteOtherClock();
+        network.noteUnseen(`a connection to ${host}:${port}`);
         return true;
       }
-      if (!caller.ignored.test(`${host}:${port}`))
-        recorder.refuse(caller, new RetreadError("divergence", unrecordable(host, port)));
+      network.refuse({ host, port }, unrecordable(host, port));
       return false;
     },
+    refuse({ host, port }, message) {
+      if (!caller.ignored.test(`${host}:${port}`)) recorder.refuse(caller, new RetreadError("divergence", message));
+    },
+    noteUnseen: (what) => void recorder.unseen.add(what),
     rename: (name, value) => recorder.volatile.known.add(name, value),
     onClose: (cleanUp) => recorder.onClose(cleanUp),
   };

@@ -1,4 +1,5 @@
 import { escapeRegExp } from "../shared/text.ts";
+import type { Address } from "./types.ts";
 
 /** Tracing and telemetry, which an agent's libraries send on their own. A path narrows a host that does more. */
 const TELEMETRY = [
@@ -44,8 +45,7 @@ function sourceOf(entry: string): string {
     .replace(/^\w+:\/\//, "")
     .replace(/^::1$/, "[::1]");
   const [, host = "", port = "*", path = ""] = /^(\[.*\]|[^:/]*)(?::(\d+|\*))?(.*?)\/?$/.exec(bare)!;
-  const isLoopback = /^(?:localhost|127\.0\.0\.1|\[::1\])$/i.test(host);
-  const name = isLoopback
+  const name = isLoopback(host)
     ? String.raw`(?:localhost|127\.0\.0\.1|\[?::1\]?)`
     : escapeRegExp(host).replaceAll("\\*", "[^/]*");
   return `${name}:${port === "*" ? String.raw`\d+` : port}${escapeRegExp(path)}`;
@@ -60,10 +60,37 @@ export function ignoredPattern(ignoreHosts: string[]): RegExp {
   return hostPattern([...TELEMETRY, ...ignoreHosts]);
 }
 
-/** Says why a tunnel or a raw connection was refused, and how to permit it. */
+/** Says why a raw connection was refused, and how to permit it. */
 export function unrecordable(host: string, port: number): string {
   return (
-    `A connection to ${host}:${port} was refused, because it cannot be recorded: it is a tunnel, or comes from neither ` +
-    `the global fetch nor node:http.\nTo let it through in every mode, add allowHosts: [${JSON.stringify(host)}].`
+    `A connection to ${host}:${port} was refused, because it cannot be recorded: it is neither HTTP nor a WebSocket, or ` +
+    `comes from a client that Retread does not know.\nTo let it through in every mode, add allowHosts: [${JSON.stringify(host)}].`
   );
+}
+
+/** The paths of model calls, for where a request's body is out of reach: on a raw connection, or in gRPC. */
+const MODEL_PATH =
+  /(?:\/(?:completions|v1\/messages|responses|embeddings|realtime|api\/(?:chat|generate))|GenerateContent|\/model\/.+\/(?:converse|invoke)[\w-]*|PredictionService\/\w+)(?:\?|$)/i;
+
+/** Says why a request that cannot be read is refused even on an allowed host, if it is. */
+export function hiddenModelCall({ host, port }: Address, path: string): string | undefined {
+  if (!MODEL_PATH.test(path)) return undefined;
+  return (
+    `A model call to ${host}:${port}${path.split("?")[0]} was refused, because it travels in a way that cannot be recorded, ` +
+    `and allowHosts never lets a model call through.\nSend it with fetch, undici, node:http or node:http2, as REST and not gRPC.`
+  );
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(?:localhost|127\.0\.0\.1|\[?::1\]?)$/i.test(host);
+}
+
+/** Where a URL leads, as a socket takes it. */
+export function targetOf({ hostname, port, protocol }: URL): Address {
+  return { host: hostname.replace(/^\[|\]$/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };
+}
+
+/** `host:port`, as a URL or a CONNECT has it. */
+export function authorityOf({ host, port }: Address): string {
+  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }

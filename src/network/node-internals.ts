@@ -1,7 +1,10 @@
 // Every use of an interface that Node does not document. test/contracts/node.test.ts checks each one.
 import childProcess, { ChildProcess } from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
+import type { ClientRequest } from "node:http";
 import type { AddressInfo, Server, Socket } from "node:net";
+import { requireLazily } from "../shared/lazy.ts";
+import type { ConnectOptions } from "./types.ts";
 
 /** Binds a random loopback port at once, and returns it. The public `listen` takes a tick to look the host up. */
 export function listenNow(server: Server): number {
@@ -9,24 +12,44 @@ export function listenNow(server: Server): number {
   return (server.address() as AddressInfo).port;
 }
 
-/** Adds variables to the environment of each program that `spawn`, `exec`, `execFile` or `fork` starts from now on. */
-export function addToChildEnvironments(
-  variablesNow: (env: NodeJS.ProcessEnv) => Record<string, string> | undefined,
-): void {
-  const prototype = ChildProcess.prototype as ChildProcess & { spawn: (options: { envPairs: string[] }) => unknown };
-  const { spawn } = prototype;
-  prototype.spawn = function (options) {
-    const variables = variablesNow(
-      Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s))) as NodeJS.ProcessEnv,
-    );
-    if (variables) {
-      options.envPairs = [
-        ...options.envPairs.filter((pair) => !Object.hasOwn(variables, pair.split("=", 1)[0]!)),
-        ...Object.entries(variables).map(([name, value]) => `${name}=${value}`),
-      ];
-    }
-    return spawn.call(this, options);
+export function environmentOf({ envPairs }: SpawnRequest): NodeJS.ProcessEnv {
+  return Object.fromEntries(envPairs.map((pair) => pair.split(/=(.*)/s))) as NodeJS.ProcessEnv;
+}
+
+export function withVariables<Options extends SpawnRequest>(options: Options, variables: NodeJS.ProcessEnv): Options {
+  const all = Object.entries({ ...environmentOf(options), ...variables });
+  return { ...options, envPairs: all.map(([name, value]) => `${name}=${value}`) };
+}
+
+type Binding = { spawn: (request: SpawnRequest) => SpawnSyncResult };
+
+/** Where `spawnSync`, `execSync` and `execFileSync` end. */
+export function spawnSyncBinding(): Binding {
+  return (process as unknown as { binding(name: string): Binding }).binding("spawn_sync");
+}
+
+const READ_BY_SPAWN_SYNC =
+  /^(?:file|args|envPairs|cwd|stdio|timeout|maxBuffer|killSignal|detached|[ug]id|windows(?:Hide|VerbatimArguments))$/;
+
+/** Without the caller's other options, which may be such that no thread can be sent them. */
+export function transferable(options: SpawnRequest): SpawnRequest {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => READ_BY_SPAWN_SYNC.test(name))) as SpawnRequest;
+}
+
+/** Runs `around` in the place of the call by which a `node:http` request asks its agent, of any kind, for a socket. */
+export function aroundAddRequest(around: (request: ClientRequest, add: () => void) => void): void {
+  const prototype = requireLazily<typeof import("node:http")>("node:http").Agent.prototype as unknown as {
+    addRequest: (request: ClientRequest, ...rest: unknown[]) => void;
   };
+  const { addRequest } = prototype;
+  prototype.addRequest = function (request, ...rest) {
+    around(request, () => addRequest.call(this, request, ...rest));
+  };
+}
+
+/** Whether these are the options of a `node:http` request. Its agent marks them, and without one, as in `ws`, they have headers. */
+export function isFromRequest(options: ConnectOptions): boolean {
+  return "_agentKey" in options || "headers" in options;
 }
 
 /** Gives variables a value while they are unset. They do not become keys of `process.env`, which only inherits them. */
@@ -43,22 +66,21 @@ export function setEnvironmentDefaults(names: string[], defaultNow: () => string
   Object.setPrototypeOf(process.env, defaults);
 }
 
-/** Where a call of `Socket.prototype.connect` leads, or `undefined` for a socket file. */
-export function connectTarget(args: unknown[]): { host: string; port: number } | undefined {
+/** What `Socket.prototype.connect` or `tls.connect` was given, in whichever form. */
+export function connectArguments(args: unknown[]): { options: ConnectOptions; callback?: () => void } {
   // `net.connect` passes its arguments on as one array.
-  const [first, second] = Array.isArray(args[0]) ? (args[0] as unknown[]) : args;
-  const given =
-    typeof first === "object" ? first : { port: first, host: typeof second === "string" ? second : undefined };
-  const { host, port, path } = (given ?? {}) as { host?: string; port?: unknown; path?: string };
-  return path || Number.isNaN(Number(port)) ? undefined : { host: host || "localhost", port: Number(port) };
+  const given = Array.isArray(args[0]) ? (args[0] as unknown[]) : args;
+  const [first, second] = given;
+  const listed = typeof first === "object" ? {} : { port: first, ...(typeof second === "string" && { host: second }) };
+  return {
+    options: Object.assign(listed, ...given.filter((each) => typeof each === "object")) as ConnectOptions,
+    callback: given.findLast((each) => typeof each === "function") as (() => void) | undefined,
+  };
 }
 
-/** Fails a socket that was never connected, as a refused connection does. */
-export function failToConnect(socket: Socket, error: Error): Socket {
-  // While it is connecting, a socket queues what is written to it. Otherwise a write fails first, with its own error.
-  Object.assign(socket, { connecting: true });
-  process.nextTick(() => socket.destroy(error));
-  return socket;
+/** Makes a socket that is not connecting yet queue what is written to it. Otherwise a write fails, with its own error. */
+export function holdWrites(socket: Socket): Socket {
+  return Object.assign(socket, { connecting: true });
 }
 
 /** A program as Node hands it to the system, with `shell` and the like already worked in. `args` starts with its name. */
@@ -85,12 +107,12 @@ export interface SpawnSyncResult {
 
 /** Has `around` start each program of `spawn`, `exec`, `execFile` and `fork`. The child keeps the name that it was asked for by. */
 export function aroundSpawn(
-  around: (request: SpawnRequest, spawn: (request: SpawnRequest) => unknown) => unknown,
+  around: (request: SpawnRequest, spawn: (request: SpawnRequest) => unknown, child: ChildProcess) => unknown,
 ): void {
   const prototype = ChildProcess.prototype as ChildProcess & { spawn: (request: SpawnRequest) => unknown };
   const { spawn } = prototype;
   prototype.spawn = function (request) {
-    const result = around(request, (changed) => spawn.call(this, changed));
+    const result = around(request, (changed) => spawn.call(this, changed), this);
     Object.assign(this, { spawnfile: request.file, spawnargs: request.args });
     return result;
   };
@@ -104,8 +126,7 @@ export function aroundSpawnSync(
     env: NodeJS.ProcessEnv,
   ) => SpawnSyncResult,
 ): void {
-  type Binding = { spawn: (request: SpawnRequest) => SpawnSyncResult };
-  const binding = (process as unknown as { binding(name: string): Binding }).binding("spawn_sync");
+  const binding = spawnSyncBinding();
   const { spawn } = binding;
   let env: NodeJS.ProcessEnv | undefined;
   binding.spawn = (request) => around(request as SpawnSyncRequest, spawn, env ?? process.env);

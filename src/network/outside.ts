@@ -1,15 +1,19 @@
 import { isMetered } from "../cassette/bill.ts";
+import type { CallKind } from "../cassette/types.ts";
 import type { SpendingLimits } from "../results/spending.ts";
 import type { Secrets } from "../secrets/secrets.ts";
-import { RetreadError } from "../shared/errors.ts";
+import { messageOf, RetreadError } from "../shared/errors.ts";
 import { isPaid, isUnrecorded, type Mode, rulesOf } from "../shared/modes.ts";
 import { BodyParser } from "./channels/http/body-parser.ts";
 import { httpChannel } from "./channels/http/index.ts";
 import { readRequest } from "./channels/http/read-request.ts";
-import { sendForReal } from "./channels/http/send-for-real.ts";
-import { refusalResponse } from "./channels/http/to-response.ts";
+import { LIVE } from "./channels/http/send-for-real.ts";
+import { readWhileBlocked, refusedWhileBlocked } from "./channels/http/send-while-blocked.ts";
+import { IGNORED_REPLY, refusalReply, toResponse } from "./channels/http/to-response.ts";
+import type { HttpReply } from "./channels/http/types.ts";
+import { socketKind } from "./channels/websocket/index.ts";
 import { addressOf, ANY_HOST, hostPattern, ignoredPattern, unrecordable } from "./hosts.ts";
-import type { Network } from "./types.ts";
+import type { Network, WireRequest } from "./types.ts";
 
 export interface OutsideSettings {
   mode: Mode;
@@ -17,6 +21,8 @@ export interface OutsideSettings {
   ignoreHosts: string[];
   /** In a paid run. */
   limits?: SpendingLimits;
+  /** Whether the programs and threads that imports and hooks start are guarded too. */
+  guardsHooks?: boolean;
 }
 
 /** The network of code that is not a harness's run, and the messages for what it has refused. */
@@ -25,44 +31,77 @@ export interface Outside {
   refusals: string[];
 }
 
+const cleanUps: (() => unknown)[] = [];
+
+/** Closes the gateways of the programs that were started outside cases. Call it when a test file ends. */
+export function closeOutside(): void {
+  for (const cleanUp of cleanUps.splice(0)) cleanUp();
+}
+
 /** No cassette holds this traffic, so it is refused while recording too: a recording that passes must also replay. */
 export function guardOutside({ mode, allowHosts, ignoreHosts, limits }: OutsideSettings, secrets: Secrets): Outside {
   const refusals: string[] = [];
   const paid = isPaid(mode);
   const reachable = isUnrecorded(mode) ? ANY_HOST : hostPattern(allowHosts);
   const ignored = ignoredPattern(ignoreHosts);
+
+  const refusal = (message: string): HttpReply => {
+    refusals.push(secrets.redact(message));
+    return refusalReply(refusals.at(-1)!);
+  };
+  /** The answer to a request that may not go live. */
+  const localReply = ({ method, url }: WireRequest, kind: CallKind): HttpReply | undefined => {
+    if (kind === "other" && ignored.test(addressOf(url))) return IGNORED_REPLY;
+    if (reachable.test(addressOf(url)) && (kind === "other" || rulesOf({ mode }).billed.live)) return undefined;
+    const fix = kind === "other" ? `, or add allowHosts: [${JSON.stringify(url.hostname)}] to agentEvals()` : "";
+    return refusal(
+      `${method} ${url.origin}${url.pathname} was sent outside a harness's run, where nothing is recorded, and was refused.\n` +
+        `Move it into the harness or the case's checks${fix}.`,
+    );
+  };
+  const answer = (reply: HttpReply): Promise<Response> =>
+    toResponse(reply, { signal: undefined, onEnd: () => undefined });
+
   const network: Network = {
+    ...LIVE,
     paid,
-    reachable,
     async send(request) {
-      const { method, url } = request;
       const read = await readRequest(request, new BodyParser(), secrets);
-      const { kind } = read;
-      if (kind === "other" && ignored.test(addressOf(url))) return Response.json({});
-      if (reachable.test(addressOf(url)) && (kind === "other" || rulesOf({ mode }).billed.live)) {
-        if (!limits || !isMetered({ ...read, channel: httpChannel })) return sendForReal(request);
-        const { sendMetered } = await import("./send-metered.ts");
-        return sendMetered(request, read, limits).catch((error: unknown) => {
-          if (!(error instanceof RetreadError)) throw error;
-          refusals.push(error.message);
-          return refusalResponse(error.message);
-        });
+      const local = localReply(request, read.kind);
+      if (local) return answer(local);
+      if (!limits || !isMetered({ ...read, channel: httpChannel })) return LIVE.send(request);
+      const { sendMetered } = await import("./send-metered.ts");
+      return sendMetered(request, read, limits).catch((error: unknown) => {
+        if (!(error instanceof RetreadError)) throw error;
+        return answer(refusal(error.message));
+      });
+    },
+    sendWhileBlocked(request, courier) {
+      let reply: HttpReply | undefined;
+      try {
+        const read = readWhileBlocked(request, secrets);
+        reply = localReply(request, read.kind);
+        if (limits && isMetered({ ...read, channel: httpChannel }))
+          reply ??= refusal(refusedWhileBlocked(`Outside a harness's run, the cost of a call to ${request.url.host}`));
+      } catch (error) {
+        reply = refusal(messageOf(error));
       }
-      const fix = kind === "other" ? `, or add allowHosts: [${JSON.stringify(url.hostname)}] to agentEvals()` : "";
-      const message = secrets.redact(
-        `${method} ${url.origin}${url.pathname} was sent outside a harness's run, where nothing is recorded, and was refused.\n` +
-          `Move it into the harness or the case's checks${fix}.`,
-      );
-      refusals.push(message);
-      return refusalResponse(message);
+      if (reply) courier.deliver(reply);
+      else LIVE.sendWhileBlocked(request, courier);
+    },
+    openSocket(request, client) {
+      const local = localReply(request, socketKind(request.url));
+      return local ? answer(local) : LIVE.openSocket(request, client);
     },
     mayConnect(host, port) {
       if (reachable.test(`${host}:${port}`)) return true;
-      if (!ignored.test(`${host}:${port}`)) refusals.push(unrecordable(host, port));
+      network.refuse({ host, port }, unrecordable(host, port));
       return false;
     },
-    rename: () => undefined,
-    onClose: () => undefined,
+    onClose: (cleanUp) => void cleanUps.push(cleanUp),
+    refuse({ host, port }, message) {
+      if (!ignored.test(`${host}:${port}`)) refusals.push(message);
+    },
   };
   return { network, refusals };
 }

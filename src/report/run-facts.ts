@@ -27,6 +27,12 @@ function baselineChange({ summary, cases }: StoredReport): string {
   return change.filter(Boolean).join(", ") + (accepted ? ` (${integer(accepted)} written)` : "");
 }
 
+/** A count of the tokens spent, which says so if calls went uncounted or traffic unseen. */
+export function spentText(tokens: number, uncounted: unknown, unseen: unknown, format = integer): string {
+  if (unseen) return tokens > 0 ? `unknown (at least ${format(tokens)})` : "unknown";
+  return `${uncounted ? "at least " : ""}${format(tokens)}`;
+}
+
 /** The run in labelled lines, which hold no text from a case or a model. */
 export function runFacts(report: StoredReport): [label: string, text: string][] {
   const { summary, cases } = report;
@@ -35,7 +41,7 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
   const k = summary.passHatK.length;
   const [atK, hatK] = [summary.passAtK[k - 1] ?? 0, summary.passHatK[k - 1] ?? 0];
   const scored = summary.score && summary.score.value !== summary.passRate?.value ? summary.score : undefined;
-  const atLeast = summary.uncountedCalls ? "at least " : "";
+  const spent = spentText(summary.tokensSpent, summary.uncountedCalls, summary.unseenTrials);
   const facts: [string, string][] = [
     ["Failures", tally(summary.failureClasses)],
     ["Pass rate", summary.passRate && summary.passRate.cases > 1 ? withInterval(summary.passRate, percent) : ""],
@@ -49,7 +55,11 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
     ["Verification", tally(summary.verificationLevels)],
     ["Marked", tally(marks)],
     ["Baseline", baselineChange(report)],
-    ["Tokens", `${atLeast}${integer(summary.tokensSpent)} spent, ${integer(summary.tokensSaved)} saved by replay`],
+    ["Tokens", `${spent} spent, ${integer(summary.tokensSaved)} saved by replay`],
+    [
+      "Unseen",
+      summary.unseenTrials ? `traffic that could not be read, in ${count(summary.unseenTrials, "trial")}` : "",
+    ],
     ["Uncounted", summary.uncountedCalls ? `${count(summary.uncountedCalls, "billed call")} without token counts` : ""],
   ];
   return facts.filter(([, text]) => text !== "");

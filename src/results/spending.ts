@@ -17,6 +17,8 @@ export interface SpendingLimits {
   prices: Record<string, Price>;
 }
 
+type Permit = ReturnType<Spending["beginNow"]>;
+
 const POLL_MS = 20;
 /** A run can pass its budget by the calls that are under way, so a budget bounds their number. */
 const CONCURRENCY_UNDER_BUDGET = 4;
@@ -25,7 +27,8 @@ const NOTHING: Spent = { tokens: 0, usd: 0 };
 /** Counts and bounds the billed calls of all of a run's workers. */
 export function createSpending(limits: SpendingLimits): Spending {
   let ledger: Ledger | undefined;
-  return { begin: (signal) => takeTurn((ledger ??= new Ledger(limits.ledger)), limits, signal) };
+  const open = (): Ledger => (ledger ??= new Ledger(limits.ledger));
+  return { begin: (signal) => takeTurn(open(), limits, signal), beginNow: () => jumpQueue(open(), limits) };
 }
 
 function hasBudget({ maxTokens, maxCostUsd }: SpendingLimits): boolean {
@@ -48,6 +51,18 @@ async function takeTurn(ledger: Ledger, limits: SpendingLimits, signal: AbortSig
     ledger.append({ ticket, ...NOTHING });
     throw error;
   }
+  return permitOf(ledger, ticket, limits);
+}
+
+function jumpQueue(ledger: Ledger, limits: SpendingLimits): Permit {
+  const ticket = randomUUID();
+  ledger.refresh();
+  checkBudget(ledger, limits);
+  ledger.append({ ticket, pid: process.pid });
+  return permitOf(ledger, ticket, limits);
+}
+
+function permitOf(ledger: Ledger, ticket: string, limits: SpendingLimits): Permit {
   return { end: (charge) => ledger.append({ ticket, ...(charge ? spent(charge, limits) : NOTHING) }) };
 }
 

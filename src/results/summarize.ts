@@ -41,6 +41,7 @@ export function summarize(cases: readonly CaseResult[], context: SummaryContext)
     improvements: states.improvement ?? 0,
     tokensSpent: sum(trials.map(({ tokensSpent }) => tokensSpent)),
     uncountedCalls: sum(trials.map(({ uncountedCalls = 0 }) => uncountedCalls)) || undefined,
+    unseenTrials: trials.filter(({ unseen }) => unseen).length || undefined,
     tokensSaved: sum(trials.map(({ tokensSaved }) => tokensSaved)),
     ...passAtEachK(
       rated.map((result) => ({

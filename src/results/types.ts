@@ -85,6 +85,8 @@ export interface Summary {
   tokensSpent: number;
   /** The billed calls whose token counts did not come, or not in full. With any, `tokensSpent` is a lower bound. */
   uncountedCalls?: number;
+  /** The trials with traffic that could not be seen. With any, what was spent is unknown, and `tokensSpent` is what was seen. */
+  unseenTrials?: number;
   tokensSaved: number;
   /** Index 0 is k = 1. */
   passAtK: number[];

@@ -6,7 +6,7 @@ import { join } from "node:path";
  * file with that ending a file of its own in `dist`.
  *
  * @example
- * new Worker(builtFile("network/gateway/proxy-thread"));
+ * new Worker(builtFile("network/children/proxy-thread"));
  */
 export function builtFile(name: string): string {
   return join(createRequire(import.meta.url).resolve("vitest-retread/package.json"), `../dist/src/${name}.entry.js`);

@@ -5,6 +5,7 @@ import { relativePath, skippedResult } from "../cases/case-result.ts";
 import { selectorFor } from "../cases/select.ts";
 import { forgetOutsideReads } from "../clock/outside-reads.ts";
 import { installInterceptors } from "../network/install.ts";
+import { closeOutside } from "../network/outside.ts";
 import { setRegistrar } from "./bench-case.ts";
 import { cleanReports } from "./clean-reports.ts";
 import { enterFile, leaveFile } from "./isolation.ts";
@@ -50,7 +51,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
         project: config.name ?? "",
         once: onceIn(plan.id),
       };
-      this.#strayRefusals = installInterceptors(outsideSettings(plan), secrets);
+      this.#strayRefusals = installInterceptors({ ...outsideSettings(plan), guardsHooks: true }, secrets);
       // Cases carry any tags they like.
       declareFilteredTags(config);
     }
@@ -67,6 +68,7 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
 
     override onAfterRunFiles(...args: Parameters<TestRunner["onAfterRunFiles"]>): void {
       super.onAfterRunFiles(...args);
+      closeOutside();
       withdrawVariables();
       leaveFile(vitest);
     }

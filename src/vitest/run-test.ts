@@ -7,6 +7,7 @@ import type { CaseDefinition, Executor, TestHost } from "../cases/types.ts";
 import { asError } from "../executor/run-checks.ts";
 import { withNetwork } from "../network/context.ts";
 import { guardOutside } from "../network/outside.ts";
+import { renewStandInKeys } from "../network/placeholder-keys.ts";
 import { configError, type RetreadError } from "../shared/errors.ts";
 import { isUnrecorded } from "../shared/modes.ts";
 import { reportTest } from "./report-test.ts";
@@ -34,6 +35,7 @@ export async function runTest(test: RunnerTestCase, worker: Worker): Promise<voi
   const thrown: unknown[] = [];
   let end!: (error: unknown) => void;
   running.set(test, { host, outcomes, ended: new Promise((resolve) => (end = resolve)) });
+  renewStandInKeys();
   try {
     await withNetwork(outside.network, worker.vitest.TestRunner.getTestFn(test));
   } catch (error) {

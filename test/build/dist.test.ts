@@ -21,7 +21,9 @@ test("zod's licence is in each file that holds a part of zod", () => {
 test("every entry file is built", () => {
   const names = globSync("**/*.entry.ts", { cwd: join(repo, "src") }).map((path) => path.replace(".entry.ts", ""));
   expect(names).toContain("harness/program/end-orphans");
-  expect(names.filter((name) => !existsSync(builtFile(name)))).toEqual([]);
+  expect(names.filter((name) => ![builtFile(name), builtFile(name).replace(/js$/, "cjs")].some(existsSync))).toEqual(
+    [],
+  );
 });
 
 test("the internals that the benchmarks use still exist", async () => {

@@ -71,7 +71,7 @@ test.each(Object.keys(AGENTS))("%s: the model's commands are pinned, and see no 
   const recorded = await runWith(shop, "record", harness());
   expect(recorded.message).toBeUndefined();
   const variables = resultsOf(recorded)[1];
-  expect(variables).not.toMatch(/\/var\/tmp|BASH_ENV|__rt/);
+  expect(variables).not.toMatch(/\/var\/tmp(?!\/retread-trust-)|BASH_ENV|__rt/);
   expect(namesIn(variables)).toEqual(namesIn(resultsOf(await runWith(shop, "live", harness()))[1]));
 
   shop.machine("elsewhere");

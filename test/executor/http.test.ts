@@ -1,10 +1,8 @@
 import http from "node:http";
-import { connect } from "node:net";
 import { buffer, text as readText } from "node:stream/consumers";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { http as handle, HttpResponse, passthrough } from "msw";
 import { setupServer } from "msw/node";
-import { fetch as undiciFetch } from "undici";
 import { describe, expect, test } from "vitest";
 import { startProvider } from "../support/provider.ts";
 import { startServer } from "../support/server.ts";
@@ -239,27 +237,6 @@ test("ignoreHosts is answered locally and not stored", async () => {
   );
   expect(server.requests).toEqual([]);
   expect(text()).not.toContain("/trace");
-});
-
-test.for([
-  ["npm's undici", (url) => undiciFetch(url)],
-  [
-    "a raw socket",
-    (url) =>
-      new Promise((resolve, reject) => connect(new URL(url).port, "127.0.0.1", resolve).on("error", reject).write("x")),
-  ],
-])("%s is refused, with the line that would permit it", async ([, open]) => {
-  const server = await startServer((_request, response) => response.end());
-  const { run } = createCase();
-  const agent = () =>
-    open(server.url).then(
-      (opened) => void opened?.destroy?.(),
-      () => "hidden",
-    );
-  for (const mode of ["replay", "record"])
-    expect((await run(mode, agent)).message).toContain('allowHosts: ["127.0.0.1"]');
-  expect(server.requests).toEqual([]);
-  expect((await run("replay", agent, { allowHosts: ["127.0.0.1"] })).status).toBe("passed");
 });
 
 test("a request outside every case is refused and noted", async () => {

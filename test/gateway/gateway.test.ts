@@ -6,9 +6,8 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { fetch as undiciFetch, ProxyAgent } from "undici";
 import { expect, onTestFinished, test } from "vitest";
-import { proxyVariables } from "../../src/network/gateway/credentials.ts";
+import { proxyVariables } from "../../src/network/children/link.ts";
 import { Gateway } from "../../src/network/gateway/gateway.ts";
-import { startServer } from "../support/server.ts";
 
 const PROVIDER = "http://127.0.0.1:1";
 
@@ -27,7 +26,7 @@ function open({ key, reply = () => new Response("ok"), allowed = false } = {}) {
       headers: { authorization: `Bearer ${gateway.token}`, ...headers },
       ...init,
     });
-  const env = { PATH: process.env.PATH, ...proxyVariables(gateway) };
+  const env = { PATH: process.env.PATH, ...proxyVariables(gateway.linkFor({})) };
   const curl = (...args) => execa("curl", ["-qsS", ...args], { env, extendEnv: false, reject: false });
   return { gateway, sent, tunnels, call, curl };
 }
@@ -84,7 +83,7 @@ test("a proxied request gets neither the key nor the token, even on its way to t
   const { stdout } = await curl("-H", `authorization: Bearer ${gateway.token}`, `${PROVIDER}/page`);
   expect(stdout).toBe("ok");
   expect(sent[0].url.href).toBe(`${PROVIDER}/page`);
-  expect([...sent[0].headers.keys()]).toEqual(["accept", "user-agent"]);
+  expect([...sent[0].headers.keys()]).toEqual(["accept", "host", "user-agent"]);
 });
 
 test("a provider's error does not show the key to the program", async () => {
@@ -97,7 +96,7 @@ test("clients that send their model calls through the proxy reach the same route
   const { gateway, sent, curl } = open();
   const url = `http://${gateway.address}/openai/v1/models`;
   await curl("--noproxy", "", "-H", `x-api-key: ${gateway.token}`, url);
-  const dispatcher = new ProxyAgent(proxyVariables(gateway).http_proxy);
+  const dispatcher = new ProxyAgent(proxyVariables(gateway.linkFor({})).http_proxy);
   await (await undiciFetch(url, { dispatcher, headers: { "x-api-key": gateway.token } })).text();
   expect(sent.map((request) => request.url.href)).toEqual([`${PROVIDER}/v1/models`, `${PROVIDER}/v1/models`]);
 });
@@ -133,22 +132,8 @@ test("a network error is a 502 that gives its cause", async () => {
   expect([response.status, (await response.json()).error.message]).toEqual([502, "Retread's gateway: refused"]);
 });
 
-test("a WebSocket gets the 426 that makes clients fall back to HTTP", async () => {
-  const { curl, sent } = open();
-  const { stderr } = await curl("--fail", "-H", "connection: upgrade", "-H", "upgrade: websocket", PROVIDER);
-  expect(stderr).toContain("426");
-  expect(sent).toEqual([]);
-});
-
-test("a tunnel opens only when the network allows it", async () => {
-  const server = await startServer((_request, response) => response.end("through"));
-  const refusing = open();
-  expect((await refusing.curl("--proxytunnel", server.url)).stderr).toContain("403");
-  expect(refusing.tunnels).toEqual([new URL(server.url).host]);
-  expect(server.requests).toEqual([]);
-
-  const allowing = open({ allowed: true });
-  expect((await allowing.curl("--proxytunnel", server.url)).stdout).toBe("through");
-  server.stop();
-  expect((await allowing.curl("--proxytunnel", server.url)).stderr).toContain("502");
+test("what a tunnel carries is read, whether or not its host is allowed", async () => {
+  const { curl, sent, tunnels } = open({ allowed: true });
+  expect((await curl("--proxytunnel", `${PROVIDER}/page`)).stdout).toBe("ok");
+  expect([sent[0].url.href, tunnels]).toEqual([`${PROVIDER}/page`, []]);
 });

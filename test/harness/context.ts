@@ -11,7 +11,12 @@ export function createContext({ files = {}, paid = false, ...rest } = {}) {
     writeFileSync(join(folder(dirname(`case/${file}`)), file.split("/").at(-1)), content, { mode: 0o755 });
   }
   const seen = { sent: [], secrets: [], facts: {} };
-  const network = { paid, send: async (request) => (seen.sent.push(request), new Response("reply")) };
+  const network = {
+    paid,
+    rename() {},
+    noteUnseen() {},
+    send: async (request) => (seen.sent.push(request), new Response("reply")),
+  };
   const runtime = {
     caseDir: folder("case"),
     folder,

@@ -78,7 +78,7 @@ test("in a replay, curl is refused and reported however it is started, unless it
   const { host } = new URL(site.url);
   const project = createProject({
     "a.bench-case.ts": `${PRELUDE}
-      import { execFile, execFileSync, execSync, spawnSync } from "node:child_process";
+      import { execFile, execSync, spawnSync } from "node:child_process";
       const inProcess = (run) => defineHarness({ name: "agent", run });
       const env = { PATH: process.env.PATH, no_proxy: "*" };
       const starters = {
@@ -95,19 +95,14 @@ test("in a replay, curl is refused and reported however it is started, unless it
             expect(trajectory.finalResponse).toBe("the page");
           });
         }
-      }
-      const outside = String(execFileSync("sh", ["-c", 'printf "%s" "$http_proxy"']));
-      benchCase("allowed outside", { harness: inProcess(() => outside), prompt: "go", script: [] }, () => {
-        expect(outside).toBe("");
-      });`,
+      }`,
   });
   const { output } = await project.vitest();
   const results = Object.values(casesOf(project));
-  expect(results, output).toHaveLength(17);
+  expect(results, output).toHaveLength(16);
   for (const { id, status, trials } of results) {
     expect(status, `${id}\n${output}`).toBe(id.startsWith("allowed") ? "passed" : "failed");
-    if (id.startsWith("refused")) expect(trials[0].message, id).toContain(host);
-    if (/^refused.*tunnel/.test(id)) expect(trials[0].message, id).toContain("allowHosts");
+    if (id.startsWith("refused")) expect(trials[0].message, id).toContain(`GET ${site.url}/ was not recorded`);
   }
   expect(site.requests).toHaveLength(8);
 });

@@ -25,11 +25,12 @@ const TIMINGS = [
   // cargo and RSpec
   String.raw`(filtered out; finished|target\(s\)) in ${SECONDS}`,
   String.raw`(\bFinished) in ${SECONDS} \(files took ${SECONDS} to load\)`,
-  // The clock that Retread gives to Node programs, where one prints its variables
+  // The clock and the gateway that Retread gives to Node programs, where one prints its variables
   String.raw`(--import=data:text/javascript,)\S{1,2000}?\.catch\(Object\)`,
+  String.raw`(\bRETREAD_LINK\W{1,5})[\w-]+`,
 ];
 const TIMING = new RegExp(TIMINGS.join("|"), "g");
-const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|--import=data:|\(cached\)/;
+const MAY_HOLD_TIMING = /\d ?(?:[mµn]?s|seconds?)\b|duration_ms|Start at|--import=data:|RETREAD_LINK|\(cached\)/;
 
 /** `text` without the timings that common test runners print. */
 export function withoutTimings(text: string): string {

@@ -3,7 +3,7 @@ import { existsSync, lutimesSync, lstatSync, mkdirSync, writeFileSync } from "no
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { listFolder } from "../../network/channels/command/files.ts";
-import { importOption } from "../../network/channels/command/hook/interpreters.ts";
+import { importOption } from "../../network/children/link.ts";
 import type { Variables } from "../../network/channels/command/types.ts";
 import { builtFile } from "../../shared/built-file.ts";
 import { shellWord } from "../../shared/text.ts";

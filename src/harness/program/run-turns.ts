@@ -2,9 +2,10 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { hookProgram } from "../../network/channels/command/hook/program.ts";
-import { proxyVariables } from "../../network/gateway/credentials.ts";
-import { childClock } from "../../network/gateway/child-proxy.ts";
+import { noteUnwatched } from "../../network/children/unwatched.ts";
+import { childVariables, liveEnvironment } from "../../network/children/variables.ts";
 import { Gateway } from "../../network/gateway/gateway.ts";
+import { standInKeys } from "../../network/provider-keys.ts";
 import { configError } from "../../shared/errors.ts";
 import type { AdapterContext } from "../runtime.ts";
 import type { HarnessRuntime } from "../runtime.ts";
@@ -37,7 +38,8 @@ export async function runTurns(
   runtime.secrets.addEnvironment(options.env ?? {});
   const routes = resolveProviders(program.providers, { ...process.env, ...options.env }, runtime);
   const { folder, home, temp } = makeFolders(runtime);
-  const gateway = new Gateway(runtime.network(), routes);
+  const network = runtime.network();
+  const gateway = new Gateway(network, routes);
   const workdir = workdirOf(options);
   let sandbox: Sandbox | undefined;
   try {
@@ -65,11 +67,17 @@ export async function runTurns(
         PWD: context.workdir,
         ...launch.env,
         ...options.env,
+        ...(!network.paid && standInKeys(options.env ?? {})),
         ...providerVariables(routes.values(), gateway),
-        // A sandbox has a loopback of its own, where the agent's servers are.
-        ...proxyVariables(gateway, sandbox && ["localhost"]),
       };
-      Object.assign(env, childClock(runtime.network(), env));
+      // A sandbox has a loopback of its own, where the agent's servers are.
+      const link = { ...gateway.linkFor(liveEnvironment(env)), direct: sandbox && ["localhost"] };
+      Object.assign(env, childVariables(network, link, env, launch.command));
+      if (!sandbox)
+        noteUnwatched(
+          network,
+          launch.command.filter((word) => word !== text),
+        );
       Object.assign(
         env,
         hookProgram(runtime.network(), env, { ...context, chosen: options.env, habits: program.shell }),

@@ -1,14 +1,16 @@
 import { randomBytes } from "node:crypto";
-import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import type { Duplex } from "node:stream";
-import { messageOf } from "../../shared/errors.ts";
-import { requireLazily } from "../../shared/lazy.ts";
+import { createServer, type Server, type Socket } from "node:net";
+import { CA_VARIABLES, EXTRA_CA, type Link, PROXY_VARIABLES } from "../children/link.ts";
 import { withNetwork } from "../context.ts";
+import { authorityOf, isLoopback, targetOf } from "../hosts.ts";
 import { listenNow } from "../node-internals.ts";
-import type { Network } from "../types.ts";
-import { carriesToken, hideKey, mayUseProxy, PROXY_CHALLENGE, swapToken } from "./credentials.ts";
-import { readRequest, writeError, writeResponse } from "./messages.ts";
-import { endTunnel, openTunnel, TUNNEL_OPEN } from "./tunnel.ts";
+import type { Address, ConnectOptions, GatewayNetwork, Route, WireRequest } from "../types.ts";
+import { carriesToken, swapToken } from "./credentials.ts";
+import type { Hello, TlsHello } from "./hello.ts";
+import { errorResponse } from "./messages.ts";
+import { listenerOn } from "./own-servers.ts";
+import { contentOf, nodeRoots, removeTrust, trustedBy, writeTrust } from "./trust.ts";
+import type { Connection, Doorman } from "./types.ts";
 
 /** A model provider that programs reach at `/NAME/…` on the gateway. */
 export interface Upstream {
@@ -17,9 +19,7 @@ export interface Upstream {
   key?: string;
 }
 
-export type GatewayNetwork = Pick<Network, "send" | "mayConnect">;
-
-/** A loopback server that takes other programs' model calls and proxied traffic to a case's network. */
+/** A loopback server that takes other programs' and threads' traffic to a case's network. */
 export class Gateway {
   /** What a program gives as its API key, and as its proxy password. */
   readonly token = `retread${randomBytes(16).toString("hex")}`;
@@ -31,78 +31,122 @@ export class Gateway {
   readonly #network: GatewayNetwork;
   readonly #upstreams: Map<string, Upstream>;
   readonly #server: Server;
-  readonly #sockets = new Set<Duplex>();
+  readonly #sockets = new Set<Socket>();
+  /** One for each set of proxy and CA variables that programs came with. */
+  readonly #logins = new Map<string, { link: Link; route: Route }>();
 
   constructor(network: GatewayNetwork, upstreams = new Map<string, Upstream>()) {
     this.#network = network;
     this.#upstreams = upstreams;
-    const { createServer } = requireLazily<typeof import("node:http")>("node:http");
-    // An idle connection stays open: closing it would race with a client's next request after a slow tool.
-    this.#server = createServer({ keepAliveTimeout: 0 }, (request, response) => void this.#answer(request, response))
-      .on("connect", (request, socket, head) => this.#connect(request, socket, head))
-      .on("connection", (socket) => {
-        this.#sockets.add(socket.unref().once("close", () => this.#sockets.delete(socket)));
-      });
+    this.#server = createServer({ noDelay: true }, (socket) => this.accept(socket));
     // `spawn` needs the port, and cannot wait for it.
     this.port = withNetwork(null, () => listenNow(this.#server.unref()));
     this.address = `127.0.0.1:${this.port}`;
   }
 
-  /** Serves a connection that arrived another way. */
-  accept(socket: Duplex): void {
-    this.#server.emit("connection", socket);
+  /** How a program reaches this gateway. The proxy and the authorities in `env` apply to what it sends live. */
+  linkFor(env: NodeJS.ProcessEnv): Link {
+    const key = JSON.stringify([...PROXY_VARIABLES, ...CA_VARIABLES, EXTRA_CA].map((name) => env[name]));
+    if (!this.#logins.has(key)) {
+      const ca = trustedBy(env);
+      const login = `retread${this.#logins.size || ""}:${this.token}`;
+      const link = { port: this.port, login, trust: withNetwork(null, () => writeTrust(env, ca)) };
+      this.#logins.set(key, { link, route: { env, tls: { ca } } });
+    }
+    return this.#logins.get(key)!.link;
+  }
+
+  /** Serves a connection, also one that arrived another way. */
+  accept(socket: Socket): void {
+    this.#sockets.add(socket.unref().once("close", () => this.#sockets.delete(socket)));
+    socket.on("error", () => undefined);
+    const connection: Connection = {
+      route: { ...this.#logins.values().next().value?.route },
+      network: () => this.#network,
+      greeter: { connection: (hello) => this.#greet(hello, socket), tls: (hello, known) => this.#tlsOf(hello, known) },
+      doorman: this.#doorman(),
+    };
+    void import("./serve.ts").then(({ serve }) => serve(socket, connection));
   }
 
   close(): void {
     this.#server.close();
     for (const socket of this.#sockets) socket.destroy();
+    this.removeCertificates();
   }
 
-  async #answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const gone = new AbortController();
-    response.once("close", () => response.writableFinished || gone.abort());
-    try {
-      const target = incoming.url!;
-      const asked = new URL(target.startsWith("/") ? `http://${this.address}${target}` : target);
-      const destination = this.#destination(asked, incoming, response);
-      if (!destination) return;
-      const request = await readRequest(incoming, destination.url, gone.signal);
-      request.hadKey = asked.host === this.address;
-      swapToken(request, this.token, destination.key);
-      await writeResponse(await hideKey(await this.#network.send(request), destination.key), response);
-    } catch (error) {
-      if (response.headersSent) response.destroy();
-      else writeError(response, 502, messageOf((error as Error | undefined)?.cause ?? error));
-    }
+  removeCertificates(): void {
+    for (const { link } of this.#logins.values()) removeTrust(link.trust);
   }
 
-  /** Where a request is to go. Without one, the request has been turned away. */
-  #destination(asked: URL, incoming: IncomingMessage, response: ServerResponse): { url: URL; key?: string } | void {
-    if (incoming.headers.upgrade?.toLowerCase() === "websocket") {
-      return writeError(response, 426, "WebSockets cannot be recorded. Use HTTP.");
+  #doorman(): Doorman {
+    return {
+      address: { host: "127.0.0.1", port: this.port },
+      isGateway: (target) => this.#isGateway(target),
+      isOwnServer: (target) => this.#listenerAt(target) === "own",
+      routeOf: (header = "") => this.#routeOf(Buffer.from(header.replace(/^basic /i, ""), "base64").toString()),
+      admit: (request) => this.#admit(request),
+    };
+  }
+
+  #isGateway({ host, port }: Address): boolean {
+    return port === this.port && isLoopback(host);
+  }
+
+  #listenerAt({ host, port }: Address): ReturnType<typeof listenerOn> {
+    return isLoopback(host) ? listenerOn(port, this.token) : "other";
+  }
+
+  #routeOf(login: string | undefined): Route | undefined {
+    return [...this.#logins.values()].find(({ link }) => link.login === login)?.route;
+  }
+
+  async #greet({ login, target, asks, refused }: Hello, socket: Socket): Promise<Partial<Connection> | undefined> {
+    const route = this.#routeOf(login);
+    if (!route || !target) return undefined;
+    if (refused) {
+      this.#network.refuse(target, refused);
+      return undefined;
     }
-    if (asked.host !== this.address) {
-      if (mayUseProxy(incoming, this.token)) return { url: asked };
-      response.setHeader("proxy-authenticate", PROXY_CHALLENGE);
-      return writeError(response, 407, "The request lacks the password that is in the proxy variables.");
+    if (!asks) return this.#isGateway(target) ? { route } : { target, route, fail: () => socket.destroy() };
+    // A closed port refuses the connection by itself.
+    const isInside = this.#isGateway(target) || this.#listenerAt(target) !== "other";
+    if (isInside || (await this.#network.mayConnect(target.host, target.port))) socket.write("yes");
+    return undefined;
+  }
+
+  #tlsOf({ options, extraCa, hasOwnCheck }: TlsHello, { target }: Connection): ConnectOptions {
+    const checkServerIdentity = (): Error => {
+      const message =
+        `A Node program's or thread's connection to ${authorityOf(target!)} was refused: it pins its certificate, with ` +
+        "checkServerIdentity or a secureContext, which Retread cannot apply for it.\nTake that off under test, and give a private authority as the ca option.";
+      this.#network.refuse(target!, message);
+      return new Error(message);
+    };
+    const ca = options?.ca ?? (extraCa && `${nodeRoots()}\n${contentOf([extraCa])}`);
+    return { ...options, ca, ...(hasOwnCheck && { checkServerIdentity }) };
+  }
+
+  #admit(asked: WireRequest): ReturnType<Doorman["admit"]> {
+    if (!this.#isGateway(targetOf(asked.url))) {
+      swapToken(asked, this.token, undefined);
+      return { request: asked };
     }
-    if (!carriesToken(incoming, asked, this.token)) {
+    if (!carriesToken(asked, this.token)) {
       this.unauthorized++;
-      return writeError(response, 401, "The request lacks this case's token. Send the key from the environment.");
+      return errorResponse(401, "The request lacks this case's token. Send the key from the environment.");
     }
-    const name = asked.pathname.split("/")[1]!;
+    const { pathname, search } = asked.url;
+    const name = pathname.split("/")[1]!;
     const upstream = this.#upstreams.get(name);
-    if (!upstream) return writeError(response, 404, "No provider has this path. Keep the whole base URL.");
-    return { url: new URL(upstream.origin + asked.pathname.slice(name.length + 1) + asked.search), key: upstream.key };
-  }
-
-  #connect(request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    socket.on("error", () => socket.destroy());
-    if (!mayUseProxy(request, this.token)) return endTunnel(socket, 407, `proxy-authenticate: ${PROXY_CHALLENGE}\r\n`);
-    if (request.url !== this.address) return openTunnel(this.#network, request.url!, socket, head);
-    // Some clients tunnel everything, even their calls to the gateway itself.
-    socket.write(TUNNEL_OPEN);
-    socket.unshift(head);
-    this.accept(socket);
+    if (!upstream) return errorResponse(404, "No provider has this path. Keep the whole base URL.");
+    const request = {
+      ...asked,
+      url: new URL(upstream.origin + pathname.slice(name.length + 1) + search),
+      hadKey: true,
+    };
+    request.headers.delete("host");
+    swapToken(request, this.token, upstream.key);
+    return { request, key: upstream.key };
   }
 }

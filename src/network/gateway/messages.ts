@@ -1,23 +1,26 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
 import { pipeline } from "node:stream/promises";
-import type { WireRequest } from "../types.ts";
+import { headerList, toReplyHeaders } from "../channels/http/reply-headers.ts";
+import type { Route } from "../types.ts";
+import { SENDER_HEADER } from "./hello.ts";
+import type { Connection } from "./types.ts";
+
+export type Incoming = IncomingMessage | Http2ServerRequest;
+export type Outgoing = ServerResponse | Http2ServerResponse;
 
 /** Headers that describe one connection. */
 const HOP_HEADER =
-  /^(connection|content-length|expect|host|http2-settings|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
+  /^(?::.*|connection|expect|http2-settings|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
 
 const MAX_BODY_BYTES = 256 * 2 ** 20;
 
-export async function readRequest(incoming: IncomingMessage, url: URL, signal: AbortSignal): Promise<WireRequest> {
-  const headers = new Headers();
-  for (const [name, value] of Object.entries(incoming.headers)) {
-    // Replies reach the program decompressed, so the encodings that it accepts do not matter.
-    if (!HOP_HEADER.test(name) && name !== "accept-encoding") headers.set(name, String(value));
-  }
-  return { method: incoming.method!, url, headers, body: await readBody(incoming), signal };
+export function readHeaders({ headers }: Incoming): Headers {
+  const all = headerList({ host: headers[":authority"], ...headers });
+  return new Headers(all.filter(([name]) => !HOP_HEADER.test(name) && name !== SENDER_HEADER));
 }
 
-async function readBody(incoming: IncomingMessage): Promise<WireRequest["body"]> {
+export async function readBody(incoming: Incoming): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of incoming as AsyncIterable<Buffer>) {
@@ -28,18 +31,28 @@ async function readBody(incoming: IncomingMessage): Promise<WireRequest["body"]>
   return size > 0 ? Buffer.concat(chunks) : undefined;
 }
 
+/** The route of a request that takes the connection's target for a proxy. A tunnel's headers are all meant for that proxy. */
+export function proxyOf(incoming: Incoming, { target, route, isSecure }: Connection, isTunnel: boolean): Route {
+  const headers = headerList(incoming.headers).filter(([name]) => isTunnel || name === "proxy-authorization");
+  const tls = isSecure ? route.tls : undefined;
+  const proxy = { ...target!, tls, headers: Object.fromEntries(headers), alwaysTunnels: isTunnel };
+  return { ...route, tls: undefined, proxy };
+}
+
 /** Passes a reply on as it arrives. */
-export async function writeResponse(reply: Response, response: ServerResponse): Promise<void> {
+export async function writeResponse(reply: Response, response: Outgoing): Promise<void> {
   response.sendDate = false;
-  const headers = [...reply.headers].filter(([name]) => !HOP_HEADER.test(name) && name !== "content-encoding");
-  response.writeHead(reply.status, headers.flat());
-  if (!reply.body) return void response.end();
-  response.flushHeaders();
-  await pipeline(reply.body, response);
+  const headers = Object.entries(toReplyHeaders(reply.headers)).filter(([name]) => !HOP_HEADER.test(name));
+  const written = (response as ServerResponse).writeHead(reply.status, Object.fromEntries(headers));
+  if (!reply.body) return void written.end();
+  written.flushHeaders();
+  await pipeline(reply.body, written);
 }
 
 /** An error in the shape that the providers' SDKs show. */
-export function writeError(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { "content-type": "application/json" });
-  response.end(JSON.stringify({ error: { type: "retread_gateway", message: `Retread's gateway: ${message}` } }));
+export function errorResponse(status: number, message: string, headers?: Record<string, string>): Response {
+  return Response.json(
+    { error: { type: "retread_gateway", message: `Retread's gateway: ${message}` } },
+    { status, headers },
+  );
 }

@@ -1,5 +1,5 @@
 import { currentNetwork } from "../context.ts";
-import { nativeFetch } from "../channels/http/send-for-real.ts";
+import { nativeFetch } from "../platform.ts";
 import type { Network, WireRequest } from "../types.ts";
 
 /** As the Fetch standard has them. */
@@ -34,7 +34,7 @@ export async function interceptedFetch(input: Input, init?: RequestInit): Promis
 }
 
 /** `source` is what `request` was made from. */
-export async function toWireRequest(request: Request, source: Input): Promise<WireRequest> {
+async function toWireRequest(request: Request, source: Input): Promise<WireRequest> {
   const { method, headers, signal } = request;
   requestsOf.set(signal, [request, source]);
   const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;

@@ -5,6 +5,11 @@ const assigned = new Set<number>();
 /** The ports that the system has chosen for this process's servers. */
 export const assignedPorts: ReadonlySet<number> = assigned;
 
+const listening = new Set<number>();
+
+/** The ports on which this process has listened. */
+export const listeningPorts: ReadonlySet<number> = listening;
+
 export function watchListening(): void {
   // oxlint-disable-next-line typescript/unbound-method
   const listen = Server.prototype.listen as (...args: unknown[]) => Server;
@@ -13,7 +18,9 @@ export function watchListening(): void {
     const asked = typeof first === "object" ? (first as { port?: unknown } | null)?.port : first;
     const note = (): void => {
       const address = this.address();
-      if (address && typeof address === "object" && address.port !== Number(asked)) assigned.add(address.port);
+      if (!address || typeof address !== "object") return;
+      listening.add(address.port);
+      if (address.port !== Number(asked)) assigned.add(address.port);
     };
     return listen.apply(this.prependOnceListener("listening", note), args);
   };

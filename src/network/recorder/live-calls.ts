@@ -63,8 +63,12 @@ export class LiveCalls {
     if (obstacle) throw obstacle;
     const underWay = this.#track(call, outgoing);
     const isPaid = isMetered(call);
-    const turn = isPaid ? spending?.begin(underWay.signal) : undefined;
-    const permit = turn && (await this.#queue(turn).catch((error: unknown) => this.#refuse(error)));
+    const turn = isPaid && !outgoing.cannotWait ? spending?.begin(underWay.signal) : undefined;
+    const permit = turn
+      ? await this.#queue(turn).catch((error: unknown) => this.#refuse(error))
+      : isPaid
+        ? spending?.beginNow()
+        : undefined;
     const cannotKeep = this.keeper?.obstacle();
     if (cannotKeep) {
       permit?.end();

@@ -83,8 +83,9 @@ export class Playback {
     const { reply, decoded, isIncomplete } = this.#player.replyOf(exchange);
     this.#log.start(call, { source: "cassette", exchange, reply, decoded, isIncomplete, timing });
     order.reach(index, "asked");
-    if (this.#effects.blockerOf(exchange)) await this.#awaitTurn(exchange);
-    if (after !== undefined) await order.turnOf(exchange);
+    const blocker = this.#effects.blockerOf(exchange);
+    if (blocker) this.#noteSkipped(exchange, outgoing.cannotWait ? blocker : await this.#effects.turnOf(exchange));
+    if (after !== undefined && !outgoing.cannotWait) await order.turnOf(exchange);
     order.reach(index, "served");
     this.#effects.noteServed(exchange);
     this.#log.settle(call, { answeredAt: this.#log.tick() });
@@ -117,8 +118,7 @@ export class Playback {
     return this.#explainer().explainUnused(exchanges);
   }
 
-  async #awaitTurn(exchange: Exchange): Promise<void> {
-    const skipped = await this.#effects.turnOf(exchange);
+  #noteSkipped(exchange: Exchange, skipped: Exchange | undefined): void {
     if (!skipped) return;
     if (!this.#routing.billed.live) throw this.#explainer().explainOrder(exchange, skipped);
     this.#isReordered = true;

@@ -29,6 +29,8 @@ export class Recorder {
   readonly playback: Playback;
   readonly live: LiveCalls;
   readonly handlers: RequestHandler[];
+  /** The traffic that may have left without being seen, in words. */
+  readonly unseen = new Set<string>();
   readonly #caller: Caller;
   readonly #judges = new Map<string | undefined, Caller>();
   readonly #refusals = new Map<Side, RetreadError>();

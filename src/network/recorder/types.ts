@@ -75,6 +75,8 @@ export interface Charge extends Bill {
 export interface Spending {
   /** Resolves when a billed call may start. Rejects with a `RetreadError` once the budget is used up. */
   begin(signal: AbortSignal): Promise<{ end(charge?: Charge): void }>;
+  /** The same for a call that cannot wait, and so passes `maxConcurrency`. */
+  beginNow(): { end(charge?: Charge): void };
 }
 
 /** Looks after a recording while it is made. */
@@ -113,6 +115,8 @@ export interface Outgoing<Reply = unknown, Result extends object = object> exten
   readonly signal?: AbortSignal | null;
   /** What the call sends beside its `request`, such as a provider's key. */
   credentials?(): string;
+  /** The thread is blocked until the call is answered, so `deliver` or `perform` has to be called before any `await`. */
+  readonly cannotWait?: true;
   /** Gives the caller a reply that is already known. */
   deliver(reply: Reply, delivery: Delivery): Promise<Result>;
   /** Really makes the call. */

@@ -6,6 +6,7 @@ import type { ReadRequest } from "./read-request.ts";
 import type { HttpReply } from "./types.ts";
 import { configError, messageOf, RetreadError } from "../../../shared/errors.ts";
 import { cutsOf } from "./cuts.ts";
+import { toReplyHeaders } from "./reply-headers.ts";
 import { connectionError } from "./to-response.ts";
 import { UsageWait } from "./usage-wait.ts";
 
@@ -48,7 +49,7 @@ export async function capture(
     throw failed && !(error instanceof RetreadError) ? connectionError(failed) : error;
   });
   onAnswer();
-  head = { status: response.status, headers: Object.fromEntries(response.headers) };
+  head = { status: response.status, headers: toReplyHeaders(response.headers) };
   if (!response.body) {
     finish();
     onRead();
@@ -91,13 +92,13 @@ export async function capture(
   return new Response(new ReadableStream({ pull, cancel }, { highWaterMark: 0 }), response);
 }
 
-function causeOf(error: unknown): HttpReply["cause"] {
+export function causeOf(error: unknown): HttpReply["cause"] {
   const cause = (error as Error).cause ?? error;
   const { code } = cause as { code?: unknown };
   return { message: messageOf(cause), ...(typeof code === "string" && { code }) };
 }
 
-function readReply(
+export function readReply(
   { kind, protocol, head: request }: ReadRequest,
   head: Omit<HttpReply, "frames">,
   chunks: Uint8Array[],

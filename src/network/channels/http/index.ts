@@ -5,7 +5,6 @@ import { shorten } from "../../../shared/text.ts";
 import { loadForRun } from "./load-for-run.ts";
 import { isFree, isMetered, usageOf } from "./metering.ts";
 import { providerFailureOf } from "./provider-failure.ts";
-import { keptHeaders } from "./reply-headers.ts";
 import { noteReplySecrets } from "./reply-secrets.ts";
 import { pathOf, searchOf } from "./request-url.ts";
 import { rewriteReply } from "./rewrite-reply.ts";
@@ -14,18 +13,20 @@ import type { HttpReply, HttpRequest } from "./types.ts";
 
 const NO_REPLY: HttpReply = { status: 0, headers: {}, frames: [], end: "open" };
 
+export const requestSchema = z.object({
+  method: z.string(),
+  url: z.string(),
+  query: z.optional(z.record(z.string(), z.union([z.string(), z.array(z.string())]))),
+  headers: z.optional(z.record(z.string(), z.string())),
+  encoding: z.optional(z.enum(["text", "form", "multipart", "binary"])),
+});
+
 /** HTTP, from whichever interceptor or program it comes. Model calls travel on this channel. */
 export const httpChannel: Channel<HttpRequest, HttpReply> = {
   name: "http",
   schema: {
-    request: z.object({
-      method: z.string(),
-      url: z.string(),
-      query: z.optional(z.record(z.string(), z.union([z.string(), z.array(z.string())]))),
-      headers: z.optional(z.record(z.string(), z.string())),
-      encoding: z.optional(z.enum(["text", "form", "multipart", "binary"])),
-    }),
-    reply: z.object({ status: z.int(), headers: z.record(z.string(), z.string()) }),
+    request: requestSchema,
+    reply: z.object({ status: z.int(), headers: z.record(z.string(), z.union([z.string(), z.array(z.string())])) }),
   },
   label: ({ method, url }) => `${method} ${pathOf(url)}`,
   describe: ({ kind, request: { method, url } }) => `${method} ${shorten(kind === "other" ? url : pathOf(url), 200)}`,
@@ -40,10 +41,7 @@ export const httpChannel: Channel<HttpRequest, HttpReply> = {
   isRead: ({ method }) => method === "GET" || method === "HEAD" || method === "OPTIONS",
   hasFailed: ({ status, end }) => status === 0 || status >= 400 || end === "cut",
   noteSecrets: noteReplySecrets,
-  store({ reply = NO_REPLY, protocol, rules }, hide) {
-    const headers = keptHeaders(reply.headers, rules.keepHeaders);
-    return storeReply(rewriteReply({ ...reply, headers }, protocol, hide), protocol);
-  },
+  store: ({ reply = NO_REPLY, protocol }, hide) => storeReply(rewriteReply(reply, protocol, hide), protocol),
   load: loadForRun,
   trace({ request, reply }, parts) {
     const { method, url, body } = request;

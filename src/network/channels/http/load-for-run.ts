@@ -19,6 +19,7 @@ export function loadForRun(
     reply = rewriteReply(reply, protocol, rename);
     decoded = protocol && decodeReply(protocol, reply);
   }
+  if (reply.headers["content-length"]) reply = withTrueLength(reply);
   return { reply, decoded, isIncomplete: reply.end !== undefined };
 }
 
@@ -30,4 +31,12 @@ function expanded(reply: HttpReply, expand: (text: string) => string): HttpReply
     ...mapStrings({ headers, frames, shortcut }, expand),
     bytes: bytes && Buffer.from(expand(Buffer.from(bytes).toString("latin1")), "latin1"),
   };
+}
+
+/** This run's values may be longer or shorter than the recording's. The reply to a HEAD has a length and no body. */
+function withTrueLength(reply: HttpReply): HttpReply {
+  const length = reply.bytes?.length ?? Buffer.byteLength(reply.frames.join(""));
+  if (length === 0 && !reply.end) return reply;
+  const { "content-length": _recorded, ...headers } = reply.headers;
+  return { ...reply, headers: reply.end ? headers : { ...headers, "content-length": String(length) } };
 }

@@ -41,9 +41,10 @@ export function readRequest(
   const text = typeof content === "string" ? content : textOf(content);
   const json = text === undefined ? undefined : protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text);
   if (json !== undefined) return describe(secrets, wire, { body: json }, protocol);
-  return readOther(secrets, content, text, headers.get("content-type") ?? "").then((other) =>
-    describe(secrets, wire, other, protocol),
-  );
+  const type = headers.get("content-type") ?? "";
+  const describeAs = (other = readOther(secrets, content, text, type)): ReadRequest =>
+    describe(secrets, wire, other, protocol);
+  return /^multipart\/form-data/i.test(type) ? readMultipart(secrets, content, type).then(describeAs) : describeAs();
 }
 
 function describe(
@@ -73,18 +74,17 @@ function describe(
   return { kind, protocol, request, head: protocol?.readRequest(url, isObject(json) ? json : {}) };
 }
 
-/** A body that is not JSON. */
-async function readOther(
+async function readMultipart(
   secrets: Secrets,
   content: string | Uint8Array,
-  text: string | undefined,
   type: string,
-): Promise<Content> {
-  if (/^multipart\/form-data/i.test(type)) {
-    const form = await new Response(content, { headers: { "content-type": type } }).formData().catch(() => undefined);
-    if (form)
-      return { encoding: "multipart", body: await Promise.all([...form].map((part) => readPart(secrets, part))) };
-  }
+): Promise<Content | undefined> {
+  const form = await new Response(content, { headers: { "content-type": type } }).formData().catch(() => undefined);
+  return form && { encoding: "multipart", body: await Promise.all([...form].map((part) => readPart(secrets, part))) };
+}
+
+/** A body that is not JSON. */
+function readOther(secrets: Secrets, content: string | Uint8Array, text: string | undefined, type: string): Content {
   if (text === undefined) return { encoding: "binary", body: summarise(content as Uint8Array) };
   return /x-www-form-urlencoded/i.test(type)
     ? { encoding: "form", body: readParameters(secrets, new URLSearchParams(text)) }

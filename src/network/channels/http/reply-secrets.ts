@@ -12,7 +12,7 @@ import type { HttpReply, HttpRequest } from "./types.ts";
 
 /** Declares the credentials that a server issues as secrets: in a body, a redirect, a cookie or a header of their own. */
 export function noteReplySecrets({ kind, reply }: Call<HttpRequest, HttpReply>, secrets: Secrets): void {
-  if (kind !== "other" || !reply) return;
+  if (!reply) return;
   const { headers, frames } = reply;
   for (const [name, values] of Object.entries(headers)) {
     for (const value of [values].flat()) {
@@ -22,7 +22,7 @@ export function noteReplySecrets({ kind, reply }: Call<HttpRequest, HttpReply>, 
       else if (name === "location") for (const each of credentialsInUrl(value)) secrets.add(each);
     }
   }
-  if (frames.length !== 1) return;
+  if (kind !== "other" || frames.length !== 1) return;
   if (/x-www-form-urlencoded/i.test(String(headers["content-type"])))
     readParameters(secrets, new URLSearchParams(frames[0]));
   else noteBodyCredentials(secrets, tryParseJson(frames[0]!));

@@ -2,7 +2,7 @@ import type { HttpRequest } from "./types.ts";
 
 /** Works on a URL whose origin is a placeholder too, which `URL` would refuse. */
 export function pathOf(url: string): string {
-  return url.replace(/^https?:\/\/[^/]*/, "");
+  return url.replace(/^(?:http|ws)s?:\/\/[^/]*/, "");
 }
 
 export function searchOf({ query }: HttpRequest): string {

@@ -1,43 +1,56 @@
-import { requireLazily } from "../../../shared/lazy.ts";
 import { withNetwork } from "../../context.ts";
-import type { WireRequest } from "../../types.ts";
-
-const { STATUS_CODES } = requireLazily<typeof import("node:http")>("node:http");
-
-/** The platform's own, taken before the interceptors are installed. */
-export const nativeFetch = globalThis.fetch;
+import { nativeFetch, STATUS_CODES } from "../../platform.ts";
+import type { Network, WireRequest } from "../../types.ts";
+import type { HttpReply, WholeReply } from "./types.ts";
 
 /** These describe one connection, and `fetch` sets its own. */
-const CONNECTION_HEADERS = [
-  "host",
-  "connection",
-  "keep-alive",
-  "content-length",
-  "transfer-encoding",
-  "accept-encoding",
-  "expect",
-  "upgrade",
-];
+const CONNECTION_HEADER =
+  /^(?:host|connection|keep-alive|content-length|transfer-encoding|accept-encoding|expect|upgrade)$/;
 
-/** Really sends a request. The reply's body comes decompressed, and its headers are made to agree with that. */
+/** The network of traffic that is already known to go live. */
+export const LIVE: Network = {
+  paid: true,
+  send: (request) => sendForReal(request),
+  sendWhileBlocked: (_request, courier) => courier.fetch((reply) => courier.deliver(asSent(reply))),
+  openSocket: async (request, client) => (await import("../../live/websocket.ts")).openLiveSocket(request, client),
+  mayConnect: () => true,
+  refuse: () => undefined,
+  noteUnseen: () => undefined,
+  rename: () => undefined,
+  onClose: () => undefined,
+};
+
+/** Really sends a request. The reply's body comes decompressed, and it has only the headers that `isKept`. */
 export async function sendForReal(
   request: WireRequest,
-  signal: AbortSignal | null | undefined = request.signal,
+  signal: AbortSignal | undefined = request.signal ?? undefined,
+  isKept: (name: string) => boolean = () => true,
 ): Promise<Response> {
-  const { method, url, body, dispatcher } = request;
-  const headers = new Headers(request.headers);
-  for (const name of CONNECTION_HEADERS) headers.delete(name);
-  const response = await withNetwork(null, () =>
-    nativeFetch(url, { method, headers, body, signal, dispatcher, redirect: "manual" }),
-  );
-
-  const replyHeaders = new Headers(response.headers);
-  if (replyHeaders.has("content-encoding")) replyHeaders.delete("content-length");
-  for (const name of ["content-encoding", "transfer-encoding", "connection", "keep-alive"]) replyHeaders.delete(name);
-  // The server's own phrase is not recorded, and a client may put it in an error that the model then reads.
-  return new Response(response.body, {
-    status: response.status,
-    statusText: STATUS_CODES[response.status],
-    headers: replyHeaders,
+  const { body, status, headers } = await (request.perform?.(signal) ??
+    (request.route ? (await import("../../live/http.ts")).sendLive(request, signal) : fetchLive(request, signal)));
+  return new Response(body, {
+    status,
+    // The server's own phrase is not recorded, and a client may put it in an error that the model then reads.
+    statusText: STATUS_CODES[status],
+    headers: [...headers].filter(
+      ([name]) => !/^(?:connection|keep-alive|transfer-encoding)$/.test(name) && isKept(name),
+    ),
   });
+}
+
+/**
+ * Goes through the caller's dispatcher, whose connection is caught like any other. So its CA and proxy are learned, and
+ * its pool never holds a real connection, on which a later request would leave unseen.
+ */
+function fetchLive(
+  { method, url, headers: given, body, dispatcher }: WireRequest,
+  signal?: AbortSignal,
+): Promise<Response> {
+  const headers = [...given].filter(([name]) => !CONNECTION_HEADER.test(name));
+  return withNetwork(LIVE, () => nativeFetch(url, { method, headers, body, signal, dispatcher, redirect: "manual" }));
+}
+
+/** A reply that is only passed on. */
+export function asSent({ chunks, ...head }: WholeReply): HttpReply {
+  return { ...head, frames: [], bytes: Buffer.concat(chunks) };
 }

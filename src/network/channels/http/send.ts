@@ -13,6 +13,7 @@ import { decodeReply } from "./decode-reply.ts";
 import { askHandlers } from "./handlers.ts";
 import { httpChannel } from "./index.ts";
 import { type ReadRequest, readRequest } from "./read-request.ts";
+import { headerFilter } from "./reply-headers.ts";
 import { sendForReal } from "./send-for-real.ts";
 import { refusalResponse, toResponse } from "./to-response.ts";
 import type { HttpReply } from "./types.ts";
@@ -35,7 +36,7 @@ export function httpSender(recorder: Recorder, caller: Caller): Network["send"] 
       isRead = true;
       // A replayed call's other credentials matter only if something is to be recorded.
       if (routing.billed.live || routing.other.live || routing.samples) noteHeaderCredentials(secrets, wire.headers);
-      return await recorder.dispatch(outgoingOf(wire, read), caller);
+      return await recorder.dispatch(outgoingOf(wire, read, caller), caller);
     } catch (error) {
       if (!(error instanceof RetreadError)) throw error;
       if (!isRead) recorder.refuse(caller, error);
@@ -45,7 +46,7 @@ export function httpSender(recorder: Recorder, caller: Caller): Network["send"] 
   };
 }
 
-function outgoingOf(wire: WireRequest, read: ReadRequest): Outgoing<HttpReply, Response> {
+export function outgoingOf(wire: WireRequest, read: ReadRequest, caller: Caller): Outgoing<HttpReply, Response> {
   const { signal } = wire;
   return {
     ...read,
@@ -53,14 +54,19 @@ function outgoingOf(wire: WireRequest, read: ReadRequest): Outgoing<HttpReply, R
     signal,
     credentials: () => [wire.url.search, ...wire.headers.values()].join("\n"),
     deliver: (reply, delivery) => toResponse(reply, { ...delivery, signal }),
-    perform: (live) => perform(wire, read, live),
-    remote: remoteOf(wire, read),
+    perform: (live) => perform(wire, read, live, caller.rules.keepHeaders),
+    remote: remoteOf(wire, read, caller),
   };
 }
 
-function perform(wire: WireRequest, read: ReadRequest, live: Capture<HttpReply>): Promise<Response> {
+function perform(
+  wire: WireRequest,
+  read: ReadRequest,
+  live: Capture<HttpReply>,
+  keepHeaders: string[],
+): Promise<Response> {
   const noKey = missingKey(wire, read);
-  return capture(read, sendForReal(wire, live.signal), {
+  return capture(read, sendForReal(wire, live.signal, headerFilter(read.kind, keepHeaders)), {
     ...live,
     end(outcome) {
       if (noKey && outcome.reply?.status === 401) live.fail(noKey);
@@ -77,7 +83,7 @@ function missingKey({ url, headers }: WireRequest, { kind }: ReadRequest): Retre
   );
 }
 
-function remoteOf(wire: WireRequest, read: ReadRequest): Remote<HttpReply, Response> {
+function remoteOf(wire: WireRequest, read: ReadRequest, caller: Caller): Remote<HttpReply, Response> {
   const { protocol, head } = read;
   return {
     address: addressOf(wire.url),
@@ -93,13 +99,17 @@ function remoteOf(wire: WireRequest, read: ReadRequest): Remote<HttpReply, Respo
       return response && ((live) => capture(read, Promise.resolve(response), live));
     },
     again(changes) {
-      const changed = changedRequest(wire, read.request.body, changes);
+      const changed = changedRequest({ ...wire, perform: undefined }, read.request.body, changes);
       const request = { ...read.request, body: changed.body };
-      return outgoingOf(changed.wire, {
-        ...read,
-        request,
-        head: head && { ...head, model: changes.model ?? head.model },
-      });
+      return outgoingOf(
+        changed.wire,
+        {
+          ...read,
+          request,
+          head: head && { ...head, model: changes.model ?? head.model },
+        },
+        caller,
+      );
     },
     write:
       protocol &&

@@ -1,10 +1,10 @@
 import type { HttpReply } from "./types.ts";
-import { requireLazily } from "../../../shared/lazy.ts";
+import { STATUS_CODES } from "../../platform.ts";
 import type { Delivery } from "../../recorder/types.ts";
 import { chunksOf } from "./cuts.ts";
+import { headerList } from "./reply-headers.ts";
 import { TextResponse } from "./text-response.ts";
 
-const { STATUS_CODES } = requireLazily<typeof import("node:http")>("node:http");
 const NO_BODY = new Set([204, 205, 304]);
 
 interface HttpDelivery extends Delivery {
@@ -26,7 +26,7 @@ export async function toResponse(reply: HttpReply, delivery: HttpDelivery): Prom
   // SDKs wait as long as these say before they retry. Some take 0 to mean "not given".
   const mayRetry = status === 408 || status === 409 || status === 429 || status >= 500;
   const headers = mayRetry ? { ...reply.headers, "retry-after-ms": "1", "retry-after": "0" } : reply.headers;
-  const init = { status, statusText: STATUS_CODES[status], headers };
+  const init = { status, statusText: STATUS_CODES[status], headers: headerList(headers) };
   if (NO_BODY.has(status)) {
     onEnd();
     return new Response(null, init);
@@ -82,14 +82,27 @@ function chunkStream(reply: HttpReply, { signal, gate, onEnd }: HttpDelivery): R
 }
 
 /** What `fetch` throws when the connection fails before a reply, or in the middle of one. */
-export function connectionError({ status, cause }: HttpReply): TypeError {
+export function connectionError({ status, cause }: Pick<HttpReply, "status" | "cause">): TypeError {
   return new TypeError(status === 0 ? "fetch failed" : "terminated", {
     cause: Object.assign(new Error(cause?.message), { code: cause?.code }),
   });
 }
 
+/** The answer for an ignored host. */
+export const IGNORED_REPLY: HttpReply = {
+  status: 200,
+  headers: { "content-type": "application/json" },
+  frames: ["{}"],
+};
+
 /** SDKs retry a 5xx or a network error, and give up on this at once. */
-export function refusalResponse(message: string): Response {
+export function refusalReply(message: string): HttpReply {
   const error = { type: "retread_refusal", message: `Retread refused this request. ${message}` };
-  return Response.json({ error }, { status: 400, headers: { "x-should-retry": "false" } });
+  const headers = { "content-type": "application/json", "x-should-retry": "false" };
+  return { status: 400, headers, frames: [JSON.stringify({ error })] };
+}
+
+export function refusalResponse(message: string): Response {
+  const { status, headers, frames } = refusalReply(message);
+  return new Response(frames[0], { status, headers: headerList(headers) });
 }

@@ -12,10 +12,24 @@ export interface HttpRequest {
   body?: Json;
 }
 
+/** Only `set-cookie` is a list: the values of any other repeated header can be joined with commas. */
+export type ReplyHeaders = Record<string, string | string[]> & { "content-type"?: string };
+
+/** A real reply that has been read to its end, or to where its connection failed. */
+export type WholeReply = Pick<HttpReply, "status" | "headers" | "end" | "cause"> & { chunks: Uint8Array[] };
+
+/** Acts for a thread that is blocked. */
+export interface Courier {
+  /** Gives the client its reply. */
+  deliver(reply: HttpReply): void;
+  /** Really sends the request. */
+  fetch(onReply: (reply: WholeReply) => void): void;
+}
+
 export interface HttpReply {
   /** 0 when no reply came. */
   status: number;
-  headers: Record<string, string>;
+  headers: ReplyHeaders;
   /** A text body: one frame per event of a stream, or else a single frame. */
   frames: string[];
   /** A body that is not text. */

@@ -1,3 +1,4 @@
+import { spentText } from "../../run-facts.ts";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { TrialDetail } from "../../../executor/types.ts";
@@ -72,7 +73,7 @@ function TrialFacts({ trial }: { trial: StoredTrial }): VNode {
           ["Tool calls", integer(trial.toolCalls) + (toolErrors ? `, ${count(toolErrors, "error")}` : "")],
           ["Tokens", usage ? `${integer(usage.inputTokens)} in, ${integer(usage.outputTokens)} out` : "unknown"],
           ["Judges' tokens", totalTokens(trial.judgeUsage) ? integer(totalTokens(trial.judgeUsage)) : undefined],
-          ["Tokens spent", `${trial.uncountedCalls ? "at least " : ""}${integer(trial.tokensSpent)}`],
+          ["Tokens spent", spentText(trial.tokensSpent, trial.uncountedCalls, trial.unseen)],
           ["Time", duration(trial.durationMs)],
           ["Provider retries", trial.providerRetries || undefined],
           ["Off-policy", offPolicy && `from step ${offPolicy.fromStep}, ${delta} request characters`],

@@ -5,7 +5,7 @@ import { caseList, changesOf } from "../../changes.ts";
 import { percent } from "../../../shared/percent.ts";
 import { runError, score } from "../../format.ts";
 import { nextStep } from "../../next-step.ts";
-import { outcomes } from "../../run-facts.ts";
+import { outcomes, spentText } from "../../run-facts.ts";
 import { report, rows } from "../data.ts";
 import { MARK_MEANINGS, compact } from "../labels.ts";
 import { Badge, Card, Marks, tone } from "../parts.tsx";
@@ -97,8 +97,7 @@ function Figures(): VNode {
       </Card>
       <Card title="Tokens">
         <p class="figure">
-          {summary.uncountedCalls ? "at least " : ""}
-          {compact(summary.tokensSpent)} spent
+          {spentText(summary.tokensSpent, summary.uncountedCalls, summary.unseenTrials, compact)} spent
         </p>
         <Bars bars={tokens} />
       </Card>

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { builtFile } from "../../../../shared/built-file.ts";
+import { importOption } from "../../../children/link.ts";
 import type { Variables } from "../types.ts";
 import type { Mailbox } from "./mailbox.ts";
 
@@ -51,9 +52,4 @@ export function interpreterVariables({ folder, wrapper }: Mailbox, env: Variable
     NODE_OPTIONS: [env.NODE_OPTIONS, importOption(preload)].filter(Boolean).join(" "),
     PYTHONPATH: [python, env.PYTHONPATH].filter(Boolean).join(delimiter),
   };
-}
-
-/** The option that has Node import a module first. A sandbox may hide the module, and the program must still start. */
-export function importOption(url: string): string {
-  return `--import=data:text/javascript,${encodeURIComponent(`await import(${JSON.stringify(url)}).catch(Object)`)}`;
 }
