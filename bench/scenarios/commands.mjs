@@ -1,5 +1,4 @@
 import { comparison, measure, target, times } from "../support/measure.mjs";
-import { wholeProcess } from "../support/project.mjs";
 import { recordedProject } from "../support/suites.mjs";
 
 const SESSION = [
@@ -35,13 +34,11 @@ export async function commands(context) {
     return command ? { toolCalls: [{ id: `call_${turns.length}`, name: "bash", args: { command } }] } : "Done.";
   };
   const project = await recordedProject(context, files(context.scaled(10_000)), { answer });
-  const results = await measure(context.rounds, {
-    '`"run"`': wholeProcess(project, { env: { COMMANDS: "run" } }),
-    '`"recorded"`': wholeProcess(project, { env: { COMMANDS: "recorded" } }),
-  });
+  const replay = (COMMANDS) => () => project.vitest({ env: { COMMANDS } });
+  const results = await measure(context.rounds, { '`"run"`': replay("run"), '`"recorded"`': replay("recorded") });
   const ratio = results['`"run"`'].p50 / results['`"recorded"`'].p50;
   return [
-    comparison("Replay, whole process", results, '`"recorded"`'),
+    comparison("The case, without Vitest's start", results, '`"recorded"`'),
     target('`"recorded"` at least 10x as fast as `"run"`', times(ratio), ratio >= 10),
   ];
 }

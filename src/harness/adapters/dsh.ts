@@ -62,7 +62,7 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
         /(?<folder>dsh-(subprocess|spill)-\w{6,})\/((?<session>session-\w+)\/)?(?<file>[\w-]+)\.(log|txt)/,
         /\(Omitted \d+ bytes\./,
       ],
-      shell: { own: /^(DSH_SESSION_|VIPSHOME$)/, settle: settleDsh },
+      shell: { own: /^(DSH_SESSION_|VIPSHOME$)/, mayNeedTmp: true, settle: settleDsh },
       dropFields: ["dsh_session_log", "dsh_plugin_packages"],
       isToolError: textMatches(/^Error: |\[(exit code: \d+|killed by signal: \w+|timed out after \d+ms)\]$/),
       isUnknownTool: textMatches(/^Error: unknown tool /),

@@ -19,7 +19,7 @@ const MUTATIONS = {
   "added-file": [{ workspaceTemplate: "added" }, {}, "+ more.txt"],
   "altered-output": [{}, { plugins: ["./shout.js"] }, "ONE"],
   "other-format": [{}, { plugins: ["./frame.js"] }, "<output>"],
-  "other-cut": [{}, { patches: [{ id: "spill-policy", config: { maxInlineBytes: 2000 } }] }, "Omitted"],
+  "other-cut": [{}, { patches: [{ id: "spill-policy", config: { maxInlineBytes: 2000 } }] }, "- 230"],
   "dropped-variable": [{}, { env: { MODE: undefined } }, "elsewhere in  mode"],
   "changed-variable": [{}, { env: { MODE: "slow" } }, "elsewhere in slow mode"],
   "shorter-timeout": [{}, { patches: [{ id: "bash-sandbox", config: { timeoutMs: 1 } }] }, "timed out"],

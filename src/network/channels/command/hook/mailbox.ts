@@ -9,14 +9,16 @@ import { Slot } from "./slot.ts";
 
 /** The folder that holds the hook and its slots, until the run ends. */
 export class Mailbox {
-  /** Sandboxes hide `/tmp`, and leave `/var/tmp` in sight. */
-  readonly folder = ifThere(() => mkdtempSync("/var/tmp/retread-")) ?? mkdtempSync(join(tmpdir(), "retread-"));
-  readonly wrapper = join(this.folder, "wrap");
+  readonly folder: string;
+  readonly wrapper: string;
   readonly slots = new Map<string, Slot>();
   readonly #recorder: Recorder;
   isClosed = false;
 
-  constructor(recorder: Recorder) {
+  /** Sandboxes that hide `/tmp` leave `/var/tmp` in sight. */
+  constructor(recorder: Recorder, parent = "/var/tmp") {
+    this.folder = ifThere(() => mkdtempSync(join(parent, "retread-"))) ?? mkdtempSync(join(tmpdir(), "retread-"));
+    this.wrapper = join(this.folder, "wrap");
     this.#recorder = recorder;
     writeFileSync(this.wrapper, WRAPPER);
     recorder.onClose(() => this.close());

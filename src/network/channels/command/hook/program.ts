@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, writeFileSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, symlinkSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../../../shared/text.ts";
 import { currentCaller } from "../../../case-network.ts";
@@ -28,6 +28,8 @@ export interface ShellHabits extends Pick<Start, "unwrap"> {
   own?: RegExp;
   /** Matches a script that adds the machine's login profile to the CLI's variables, and then starts the command's shell. */
   launcher?: RegExp;
+  /** Its sandbox may be one that lets a command open pipes in `/tmp`, and not in `/var/tmp`. */
+  mayNeedTmp?: boolean;
   /** Gives the variables that take chance out of its other tools. `folder` is for the files that this needs. */
   settle?(folder: string, env: Variables, workspace: string): Variables;
 }
@@ -65,7 +67,7 @@ export function hookProgram(
   writeFileSync(added.BASH_ENV!, BASH_ENV);
   if (env.BASH_ENV) writeFileSync(join(mailbox.folder, "users-own"), `. ${shellWord(env.BASH_ENV)}\n`);
   const supplied = Object.entries(env).filter(([name, value]) => value !== undefined && chosen?.[name] !== value);
-  const inherited = withoutOwn({ ...commands.inherited, ...Object.fromEntries(supplied) }, habits?.own);
+  const inherited = withoutOwn({ ...commands.inherited, ...Object.fromEntries(supplied) }, habits?.own, chosen);
   let launched: Variables | undefined;
 
   function attend(slot: Slot, [streams, cwd, count, ...rest]: string[]): Promise<void> {
@@ -74,7 +76,7 @@ export function hookProgram(
     const restored = Object.entries(added).flatMap(([name, value]): [string, string | undefined][] =>
       seen[name]?.includes(value!) ? [[name, seen[name].replace(value!, () => env[name] ?? "") || undefined]] : [],
     );
-    const own = withoutOwn({ ...seen, ...Object.fromEntries(restored) }, habits?.own);
+    const own = withoutOwn({ ...seen, ...Object.fromEntries(restored) }, habits?.own, chosen);
     if (habits?.launcher?.test(argv.at(-1)!)) launched = own;
     restored.push(["SHLVL", seen.SHLVL === level.SHLVL ? undefined : seen.SHLVL]);
     slot.tell("told", [...envArguments(restored), "", ""].join("\0"));
@@ -93,15 +95,19 @@ export function hookProgram(
     return serve(slot, start, commands!, caller);
   }
 
-  withNetwork(null, () => offerSlots(mailbox, recorder, attend));
+  const spare = habits?.mayNeedTmp ? [new Mailbox(recorder, "/tmp")] : [];
+  for (const { folder } of spare) symlinkSync(folder, join(mailbox.folder, "spare"));
+  for (const each of [mailbox, ...spare]) withNetwork(null, () => offerSlots(each, recorder, attend));
   return { ...added, ...level };
 }
 
-function withoutOwn(variables: Variables, own: RegExp | undefined): Variables {
+function withoutOwn(variables: Variables, own: RegExp | undefined, chosen: Variables = {}): Variables {
   const PATH = variables.PATH?.split(":")
     .filter((folder) => !own?.test(folder))
     .join(":");
-  return Object.fromEntries(Object.entries({ ...variables, PATH }).filter(([name]) => !own?.test(name)));
+  return Object.fromEntries(
+    Object.entries({ ...variables, PATH }).filter(([name]) => name in chosen || !own?.test(name)),
+  );
 }
 
 /** Keeps slots ready for shells to take, and hands each to `attend` with the fields of its shell's question. */

@@ -58,9 +58,11 @@ __rt_ask() {
   local slot name streams=apart
   [[ -t 1 || -t 0 || -f /dev/fd/0 ]] && streams=unfit
   [[ $streams == apart && /dev/fd/1 -ef /dev/fd/2 ]] && streams=joined
-  { read -r -n1 slot <"$__rt_box/tickets"; } 2>/dev/null || return
-  slot=$__rt_box/$slot
-  [[ -w $slot/ask ]] && { command exec 97>"$slot/ask" 98<"$slot/told"; } 2>/dev/null || return
+  # Opened for writing too, so that a shell which could not ask takes no ticket.
+  for name in "$__rt_box" "$__rt_box/spare"; do
+    [[ -z @{slot-} && -p $name/tickets ]] && { read -r -n1 slot <>"$name/tickets"; } 2>/dev/null && slot=$name/$slot
+  done
+  [[ @{slot-} && -p $slot/ask ]] && { command exec 97>"$slot/ask" 98<"$slot/told"; } 2>/dev/null || return
   {
     printf '%s\0' "$streams" "$PWD" "@{#__rt_argv[@]}" "@{__rt_argv[@]}"
     if [[ -r /proc/$$/environ ]]; then
