@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
-import { config, createProject } from "../support/project.ts";
+import { createProject } from "../support/project.ts";
 import { modelFile, server } from "./model.mjs";
 
 /** llama.cpp on loopback for the current test. `generated()` is its own count of the tokens that it has written. */
@@ -78,14 +78,13 @@ const AGENT = `
 /** A project with one case for each city, recorded against the model. */
 export async function recordTravelAgent(model, { cities, stream }) {
   const project = createProject({
-    "vitest.config.ts": config("{ timeout: 600_000 }"),
     "agent.ts": AGENT.replace("CITIES", JSON.stringify([...cities, "Lima", "Cairo"])),
     "travel.bench-case.ts": `
       import { expect } from "vitest";
       import { benchCase } from "vitest-retread";
       import agent from "./agent.ts";
       for (const city of ${JSON.stringify(cities)}) {
-        benchCase(city, { harness: agent(${stream}), prompt: "What is the weather in " + city + "?" }, ({ trajectory }) => {
+        benchCase(city, { harness: agent(${stream}), timeoutSec: 600, prompt: "What is the weather in " + city + "?" }, ({ trajectory }) => {
           expect(trajectory.steps).toHaveLength(2);
           expect(trajectory.toolCalls).toHaveLength(1);
         });

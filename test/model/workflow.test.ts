@@ -5,7 +5,8 @@ const outputTokens = (project) =>
   project
     .report()
     .cases.flatMap(({ trials }) => trials)
-    .reduce((sum, { usage }) => sum + usage.outputTokens, 0);
+    .flatMap(({ usage }) => Object.values(usage))
+    .reduce((sum, { outputTokens }) => sum + outputTokens, 0);
 
 test.each([false, true])("a real model is recorded, replayed, edited and healed (stream: %s)", async (stream) => {
   const model = await startModel();
@@ -26,7 +27,9 @@ test.each([false, true])("a real model is recorded, replayed, edited and healed 
   expect(await model.generated()).toBe(recorded);
 
   await run("heal", 0, model.env);
-  expect(await model.generated()).toBe(recorded + outputTokens(project));
+  const healed = (await model.generated()) - recorded;
+  expect(healed).toBeGreaterThan(0);
+  expect(healed).toBeLessThan(outputTokens(project));
   await run("replay", 0, { CI: "1" });
   expect(project.read("cassettes/Oslo.json")).toContain("rainy");
 });

@@ -12,6 +12,8 @@ export async function startServer(handle) {
     requests.push(request);
     await handle(request, response);
   });
+  // On a busy machine, closing an idle connection races with the request that reuses it.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
   const stop = () => {
