@@ -84,7 +84,7 @@ export async function recordTravelAgent(model, { cities, stream }) {
       import { benchCase } from "vitest-retread";
       import agent from "./agent.ts";
       for (const city of ${JSON.stringify(cities)}) {
-        benchCase(city, { harness: agent(${stream}), timeoutSec: 600, prompt: "What is the weather in " + city + "?" }, ({ trajectory }) => {
+        benchCase(city.toLowerCase(), { harness: agent(${stream}), timeoutSec: 600, prompt: "What is the weather in " + city + "?" }, ({ trajectory }) => {
           expect(trajectory.steps).toHaveLength(2);
           expect(trajectory.toolCalls).toHaveLength(1);
         });

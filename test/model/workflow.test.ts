@@ -22,7 +22,7 @@ test.each([false, true])("a real model is recorded, replayed, edited and healed 
   await run("replay", 0, { ...model.env, CI: "1" });
   expect(project.report().summary).toMatchObject({ passed: 2, tokensSpent: 0 });
 
-  project.edit("agent.ts", 'weather: "sunny"', 'weather: "rainy"');
+  project.edit("agent.ts", "tool_call_id: id, content: results[name]", 'tool_call_id: id, content: "rainy"');
   expect(await run("replay", 1, model.env)).toMatch(/\+ rainy/);
   expect(await model.generated()).toBe(recorded);
 
@@ -31,5 +31,5 @@ test.each([false, true])("a real model is recorded, replayed, edited and healed 
   expect(healed).toBeGreaterThan(0);
   expect(healed).toBeLessThan(outputTokens(project));
   await run("replay", 0, { CI: "1" });
-  expect(project.read("cassettes/Oslo.json")).toContain("rainy");
+  expect(project.read("cassettes/oslo.json")).toContain("rainy");
 });
