@@ -88,7 +88,9 @@ export function catchConnections(
       if (!check) return listeners.onSession?.(session, socket);
       const request = session.request.bind(session);
       session.request = (headers, options) => {
-        const refused = check(String(headers?.[":path"]));
+        // Node 24 also takes headers as one flat list of names and values.
+        const flat: unknown[] = Array.isArray(headers) ? headers : Object.entries(headers ?? {}).flat();
+        const refused = check(String(flat[flat.indexOf(":path") + 1]));
         if (refused) throw new Error("Retread refused a model call that cannot be recorded.");
         return request(headers, options);
       };
