@@ -37,12 +37,10 @@ const caseFile = (cases) => `
 test("a log that dsh wrote re-runs dsh", async () => {
   const project = createProject({ "template/note.txt": "first", "changed/note.txt": "second" });
   const keepLog = { id: "session-persistence-jsonl", config: { root: project.path("sessions") } };
-  project.write(
-    "log.bench-case.ts",
-    caseFile(`run("original", { patches: [${JSON.stringify(keepLog)}] }, { checkReplay: false });`),
-  );
+  project.write("log.bench-case.ts", caseFile(`run("original", { patches: [${JSON.stringify(keepLog)}] });`));
   const provider = await startProvider(script);
-  const original = await project.vitest([], recording(provider));
+  // A live run leaves dsh's cut of a long output as it is in a user's own session.
+  const original = await project.vitest([], { ...recording(provider), RETREAD_MODE: "live" });
   expect(original.exitCode, original.output).toBe(0);
   const [spent] = project.report().cases[0].trials;
   provider.stop();

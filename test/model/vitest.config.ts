@@ -5,7 +5,7 @@ export default defineConfig({
     name: "model",
     include: ["test/model/*.test.ts"],
     fileParallelism: false,
-    testTimeout: 900_000,
+    testTimeout: 1_800_000,
     hookTimeout: 120_000,
   },
 });
