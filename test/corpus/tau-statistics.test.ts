@@ -41,6 +41,8 @@ test("τ-bench gives its published pass^k, alone and as four merged shards", asy
     for (const shard of [1, 2, 3, 4]) {
       await project.vitest([`--shard=${shard}/4`, "--reporter=blob", `--outputFile=blobs/${shard}.json`]);
       expect(project.report().summary.casesAtK[0]).toBeLessThan(25);
+      // Each shard runs on a machine of its own.
+      rmSync(project.path("__baselines__"), { recursive: true });
     }
     return project.vitest(["--merge-reports=blobs"]);
   });
