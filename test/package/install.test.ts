@@ -82,7 +82,9 @@ test.for(Object.keys(sources))("from %s: record, replay, break, re-record, accep
   await expectRun(0, "1 passed");
   writeFileSync(join(cwd, "agent.js"), agent.replace('"written"', '"saved"'));
   await expectRun(1, "Divergence at step 2");
-  await expectRun(1, "differs from its baseline", recording);
+  await expectRun(0, "written to the baseline", recording);
+  writeFileSync(join(cwd, "agent.js"), agent.replace('"written"', '"saved"').replace('"hello"', '"hello!"'));
+  await expectRun(1, "differs from its baseline");
   await expectRun(0, "1 passed", { args: ["-u"] });
   await expectRun(0, "1 passed", { env: { CI: "1" } });
   expect(provider.requests).toHaveLength(4);

@@ -1,3 +1,5 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({ test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 900_000 } });
+export default defineConfig({
+  test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 900_000, hookTimeout: 120_000 },
+});
