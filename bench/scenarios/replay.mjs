@@ -99,7 +99,7 @@ export async function nodeHttp(context) {
     rows.push([integer(callsIn(conversations)), ...results.map(duration), times(results[0].p50 / results[1].p50)]);
   }
   return [
-    "Calls through `node:http`, first test to last. Retread loads msw at the first call; bare msw loads before its tests.",
+    "Calls through `node:http`, first test to last.",
     table(["Calls", "Retread", "Bare msw", "Against bare msw"], rows),
   ];
 }
