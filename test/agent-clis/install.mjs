@@ -7,7 +7,7 @@ import { clis, installFolder, pythonBin } from "./clis.mjs";
 
 const run = execa({ stdio: ["ignore", "inherit", "inherit"] });
 
-const debianPackages = { bwrap: "bubblewrap", curl: "curl", ip: "iproute2", unshare: "util-linux" };
+const debianPackages = { bwrap: "bubblewrap", cc: "gcc", curl: "curl", ip: "iproute2", unshare: "util-linux" };
 const onPath = (program) => process.env.PATH.split(":").some((folder) => existsSync(join(folder, program)));
 const missing = Object.keys(debianPackages).filter((program) => !onPath(program));
 if (missing.length > 0) {
