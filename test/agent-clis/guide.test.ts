@@ -1,10 +1,10 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createReader, followPage } from "../support/follow-page.ts";
-import { createProject } from "../support/project.ts";
+import { tempFolder } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
-import { bin, installFolder } from "./clis.mjs";
+import { bin, installFolder, packedProject } from "./clis.mjs";
 import { assertIsolated } from "./isolate.ts";
 import { tools } from "./scripts.ts";
 
@@ -18,19 +18,20 @@ function coder({ turns }) {
     : tools.codex.shell("sed -i 's/a - b/a + b/' sum.mjs && node check.mjs");
 }
 
-test("the guide's page on coding CLIs works as written", async () => {
-  const project = createProject();
-  const binFolder = project.path("node_modules/.bin");
-  mkdirSync(binFolder);
+test("the guide's page on coding CLIs works as written, from the packed tarball", async () => {
+  const home = tempFolder();
+  const cwd = join(home, "project");
+  cpSync(packedProject, cwd, { recursive: true, verbatimSymlinks: true });
 
   /** No registry is in reach here, so this links the copy that was installed before, if it has that version. */
   function install(line) {
     const [, name, cli, version] = /(@[\w-]+\/(\w+))@(\S+)$/.exec(line);
     const manifest = join(installFolder, cli, "node_modules", name, "package.json");
     expect(JSON.parse(readFileSync(manifest, "utf8")).version, line).toBe(version);
-    symlinkSync(bin(cli), join(binFolder, cli));
+    symlinkSync(bin(cli), join(cwd, "node_modules/.bin", cli));
   }
   const provider = await startProvider(coder);
-  const reader = createReader({ cwd: project.root, home: dirname(project.root), provider, install });
+  const reader = createReader({ cwd, home, provider, install });
+  await reader.run("npx retread init");
   await followPage("docs/guide/coding-cli.md", reader);
 });
