@@ -43,7 +43,7 @@ function finding(result: CaseResult): string {
   const facts = [
     codeSpan(line ? `${file}:${line}` : file),
     result.failureClass,
-    `verification: ${result.verificationLevel}`,
+    result.verificationLevel !== "none" && `verification: ${result.verificationLevel}`,
     ...marksOf(result),
     baseline?.accepted && "accepted as the baseline",
   ];

@@ -1,8 +1,18 @@
 import { count, integer } from "../shared/text.ts";
+import { LEVELS } from "../verify/levels.ts";
+import type { VerificationLevel } from "../verify/types.ts";
 import { marksOf } from "./case-facts.ts";
 import { percent } from "../shared/percent.ts";
 import { score, withInterval } from "./format.ts";
 import type { StoredReport } from "./stored-report.ts";
+
+const VERIFIED: Record<VerificationLevel, string> = {
+  compiled: "checked by a program",
+  "external-verifier": "checked by an independent judge",
+  vote: "checked by a vote",
+  "model-self": "checked by the agent itself",
+  none: "not verified",
+};
 
 /** "3 passed, 1 failed", without the zeros. */
 function tally(amounts: Record<string, number | undefined>): string {
@@ -25,6 +35,14 @@ function baselineChange({ summary, cases }: StoredReport): string {
     tally({ changed: having("changed"), new: having("new"), same: having("same"), missing: summary.missing.length }),
   ];
   return change.filter(Boolean).join(", ") + (accepted ? ` (${integer(accepted)} written)` : "");
+}
+
+/** "2 cases checked by a program, 5 not verified", or nothing if no case was verified. */
+function verification({ summary: { verificationLevels } }: StoredReport): string {
+  const levels = LEVELS.filter((level) => verificationLevels[level]);
+  if (levels.every((level) => level === "none")) return "";
+  const amount = (cases: number, index: number): string => (index === 0 ? count(cases, "case") : integer(cases));
+  return levels.map((level, index) => `${amount(verificationLevels[level]!, index)} ${VERIFIED[level]}`).join(", ");
 }
 
 /** A count of the tokens spent, which says so if calls went uncounted or traffic unseen. */
@@ -52,7 +70,7 @@ export function runFacts(report: StoredReport): [label: string, text: string][] 
         ? `pass@${k} ${percent(atK)}, pass^${k} ${percent(hatK)} over ${count(summary.casesAtK[k - 1] ?? 0, "case")}`
         : "",
     ],
-    ["Verification", tally(summary.verificationLevels)],
+    ["Verification", verification(report)],
     ["Marked", tally(marks)],
     ["Baseline", baselineChange(report)],
     ["Tokens", `${spent} spent, ${integer(summary.tokensSaved)} saved by replay`],

@@ -26,7 +26,6 @@ test("the terminal summary of a clean run is a few lines", () => {
     .toMatchInlineSnapshot(`
     "
           Retread  1 passed in replay mode
-     Verification  1 none
            Marked  1 scripted
            Tokens  0 spent, 1,000 saved by replay
              Next  npx retread report --open
@@ -53,7 +52,7 @@ test("the terminal summary puts regressions and their cause first", () => {
         Pass rate  64.3% over 7 cases (95% interval 30.3% to 94.9%)
             Score  0.75 over 6 cases (95% interval 0.42 to 1.00)
            Trials  pass@2 100%, pass^2 50% over 2 cases
-     Verification  1 compiled, 8 none
+     Verification  1 case checked by a program, 8 not verified
            Marked  1 off-policy, 1 analysis only, 1 scripted
          Baseline  1 regression, 1 same
            Tokens  0 spent, 14,000 saved by replay
@@ -94,6 +93,8 @@ test("thousands of failures still fit a screen and a pull request comment", () =
 test("the Markdown leads with the regression and lists every case with its level and marks", () => {
   const markdown = markdownReport(variedReport());
   expect(markdown.match(/^#### .*/gm)[0]).toBe("#### regression: `fix-sum`");
+  expect(markdown).toContain("- **Verification:** 1 case checked by a program, 8 not verified\n");
+  expect(markdown).not.toContain("verification: none");
   expect(markdown).toContain("Cause: `tools.ts changed, model output held fixed`");
   expect(markdown).toContain("| `fix-sum` | failed | 0/1 | 0.00 | compiled | regression |");
   expect(markdown).toContain("| `loop` | passed, scripted | 1/1 | 1.00 | none |  |");
