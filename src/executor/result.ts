@@ -158,6 +158,7 @@ function standingOf(
     ...each,
     where: redact(each.where),
     diff: redact(each.diff),
+    ...(each.wholeDiff && { wholeDiff: redact(each.wholeDiff) }),
   }));
   const acceptances = [...new Set(calls.flatMap(({ drift }) => drift?.acceptances ?? []))];
   return {

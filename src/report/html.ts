@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { changesOfRun } from "../results/changes.ts";
 import type { Report } from "../results/types.ts";
+import { withWholeDiffs } from "../results/whole-diffs.ts";
 import { urgency } from "./case-facts.ts";
 import { TextPool } from "./page-texts.ts";
 
@@ -17,7 +18,8 @@ export function builtPage(name: string): string {
   return readFileSync(join(packageRoot, "dist", name), "utf8");
 }
 
-function detailElements({ cases }: Report, budget: number): string {
+function detailElements(report: Report, budget: number): string {
+  const cases = withWholeDiffs(report.cases, budget / 5);
   const pool = new TextPool();
   const diffs = changesOfRun(cases).map(({ id, diff }) => [id, pool.add(diff)]);
   const details = [...cases.entries()]
@@ -34,7 +36,7 @@ function detailElements({ cases }: Report, budget: number): string {
 
 /**
  * The page that was bundled at build time, followed by its data. A case's transcripts are parsed when it is opened.
- * Past `budget` characters of them, those of the least urgent cases are left out.
+ * Past `budget` characters of them, those of the least urgent cases are left out. Long diffs may take a fifth of it.
  */
 export function htmlReport(report: Report, reportJson: string, budget = 100_000_000): string {
   return builtPage("report-page.html") + dataElement("report", reportJson) + detailElements(report, budget);

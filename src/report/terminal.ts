@@ -50,11 +50,10 @@ function changeRows(report: StoredReport): string[] {
   if (changes.length === 0) return [];
   const rows = changes.slice(0, MOST_LISTED).flatMap(({ id, where, diff, cases }) => {
     const lines = plainText(diff).split("\n").filter(Boolean);
-    const more = lines.length - MOST_DIFF_LINES;
     return [
       row(id, `${where}, in ${caseList(cases)}`),
       ...lines.slice(0, MOST_DIFF_LINES).map((line) => row("", "") + line),
-      ...(more > 0 ? [row("", `and ${count(more, "more line")} in the report`)] : []),
+      ...(lines.length > MOST_DIFF_LINES ? [row("", "and more lines in the HTML report")] : []),
     ];
   });
   const unlisted = changes.length - MOST_LISTED;

@@ -6,7 +6,11 @@ const MOST_CHARACTERS = 600;
 const MOST_LINES = 8;
 
 /** The part of each text around their difference. Costs one pass, however large they are. */
-export function aroundChange(recorded: string, current: string): { recorded: string; current: string } {
+export function aroundChange(
+  recorded: string,
+  current: string,
+  most = MOST_CHARACTERS,
+): { recorded: string; current: string } {
   const shortest = Math.min(recorded.length, current.length);
   let head = 0;
   while (head < shortest && recorded[head] === current[head]) head++;
@@ -20,19 +24,19 @@ export function aroundChange(recorded: string, current: string): { recorded: str
     const limit = Math.min(text.length, text.length - tail + CONTEXT);
     const end = lineEnd !== -1 && lineEnd <= limit ? lineEnd : limit;
     const cutAfter = end < text.length && end !== lineEnd;
-    return shorten(`${start > lineStart ? "…" : ""}${text.slice(start, end)}${cutAfter ? "…" : ""}`, MOST_CHARACTERS);
+    return shorten(`${start > lineStart ? "…" : ""}${text.slice(start, end)}${cutAfter ? "…" : ""}`, most);
   };
   return { recorded: excerpt(recorded), current: excerpt(current) };
 }
 
-/** A short diff of two texts: `-` lines as recorded, `+` lines as they are now. */
-export function describeChange(recorded: string, current: string): string {
-  const change = aroundChange(recorded, current);
+/** A diff of two texts, which is short unless `isWhole`: `-` lines as recorded, `+` lines as they are now. */
+export function describeChange(recorded: string, current: string, isWhole = false): string {
+  const change = aroundChange(recorded, current, isWhole ? Infinity : MOST_CHARACTERS);
   // Control characters and changes in white space alone are visible only when escaped.
   const blank = change.recorded.replace(/\s/g, "") === change.current.replace(/\s/g, "");
   const side = (sign: string, text: string): string[] => {
     const lines = blank ? [JSON.stringify(text)] : text.split("\n");
-    const shown = lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), "…"] : lines;
+    const shown = !isWhole && lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), "…"] : lines;
     return shown.map((line) => `${sign} ${showControls(line)}`);
   };
   return [...side("-", change.recorded), ...side("+", change.current)].join("\n");

@@ -4,6 +4,7 @@ import { type CaseOutcome, relativePath, skippedResult } from "../cases/case-res
 import type { TestHost } from "../cases/types.ts";
 import { isExcused, isJudgedFailure } from "../results/exit-code.ts";
 import type { CaseResult } from "../results/types.ts";
+import { holdWholeDiffsOnce } from "../results/whole-diffs.ts";
 import { RetreadError } from "../shared/errors.ts";
 import { shorten } from "../shared/text.ts";
 import { isSkipOrCancel, stopRetrying } from "./vitest-internals.ts";
@@ -21,6 +22,7 @@ export function reportTest(test: RunnerTestCase, host: TestHost, { outcomes, own
   const stop = thrown.find(isSkipOrCancel);
   const results = stop ? skipped(test, host, outcomes, stop) : outcomes.map(({ result }) => result);
   carryOverSpending(test.meta.retreadResults ?? [], results);
+  holdWholeDiffsOnce(results, test.id);
   test.meta.retreadResults = results;
   const watched = new Set(outcomes.flatMap((outcome) => outcome.watched ?? []));
   if (watched.size > 0) test.meta.retreadWatched = [...watched];

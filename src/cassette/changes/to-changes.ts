@@ -1,7 +1,7 @@
 import { digest } from "../../shared/digest.ts";
 import { showControls } from "../../shared/plain-text.ts";
 import { describeChange } from "../../shared/text-diff.ts";
-import { count, shorten } from "../../shared/text.ts";
+import { count, integer, shorten } from "../../shared/text.ts";
 import type { Acceptances } from "./acceptances.ts";
 import { fieldName } from "./places.ts";
 import { HISTORY_SHAPE, type RequestEdit } from "./request-edits.ts";
@@ -11,6 +11,8 @@ import { ACCEPTED, type Change, type FoundChange, type Place } from "./types.ts"
 const MOST_HUNKS = 50;
 const MOST_LINES = 200;
 const LINE_LENGTH = 600;
+/** Even a whole diff ends here. */
+const MOST_CHARACTERS = 1_000_000;
 /** How many different diffs of one change are shown. */
 const MOST_DIFFS = 10;
 
@@ -50,7 +52,7 @@ export class Review {
     if (open.length === 0) return { open, change: undefined, acceptances: used };
     // Results differ from case to case, so they are one change by their place alone.
     const edits = ACCEPTED[kind] === "unasked" ? open.map((each) => `${labelOf(each)}${each.edit}`) : [];
-    const change = changeAt({ kind, where }, diffOf(open), edits);
+    const change = withWholeDiff(changeAt({ kind, where }, diffOf(open), edits), labelledLines(open, true).join("\n"));
     return { open, change: { ...change, hunks: [[...isLeft].join(" ")] }, acceptances: used };
   }
 }
@@ -60,20 +62,31 @@ export function changeAt({ kind, where }: Place, diff: string, edits: string[] =
   return { id: digest(JSON.stringify([where, edits])).slice(0, 8), kind, where, diff, hunks: [] };
 }
 
+/** The change with `whole` beside its diff, if that leaves anything out. */
+export function withWholeDiff(change: FoundChange, whole: string): FoundChange {
+  if (whole === change.diff) return change;
+  if (whole.length <= MOST_CHARACTERS) return { ...change, wholeDiff: whole };
+  const notice = `This diff is cut at ${integer(MOST_CHARACTERS)} of its ${integer(whole.length)} characters.`;
+  return { ...change, wholeDiff: `${shorten(whole, MOST_CHARACTERS)}\n${notice}` };
+}
+
 /** One change for each id, in the order in which they came. */
 export function joinChanges(found: Iterable<FoundChange>): FoundChange[] {
-  const byId = new Map<string, { first: Change; diffs: Set<string>; hunks: Set<string> }>();
-  for (const change of new Set(found)) {
-    if (!byId.has(change.id)) byId.set(change.id, { first: change, diffs: new Set(), hunks: new Set() });
-    const { diffs, hunks } = byId.get(change.id)!;
-    for (const diff of change.diff.split("\n\n")) diffs.add(diff);
-    for (const hunk of change.hunks) hunks.add(hunk);
-  }
-  return Array.from(byId.values(), ({ first, diffs, hunks }) => ({
-    ...first,
-    diff: [...diffs].join("\n\n"),
-    hunks: [...hunks].sort(),
-  }));
+  const byId = new Map<string, FoundChange[]>();
+  for (const change of new Set(found)) (byId.get(change.id) ?? byId.set(change.id, []).get(change.id)!).push(change);
+  return Array.from(byId.values(), (same) => {
+    const { id, kind, where } = same[0]!;
+    const diff = joinDiffs(same.map((each) => each.diff));
+    const hunks = [...new Set(same.flatMap((each) => each.hunks))].sort();
+    const isCut = same.some((each) => each.wholeDiff !== undefined);
+    const whole = isCut && { wholeDiff: joinDiffs(same.map((each) => each.wholeDiff ?? each.diff)) };
+    return { id, kind, where, diff, hunks, ...whole };
+  });
+}
+
+/** One diff with each of the places, which are paragraphs, once. */
+function joinDiffs(diffs: string[]): string {
+  return [...new Set([...new Set(diffs)].flatMap((diff) => diff.split("\n\n")))].join("\n\n");
 }
 
 /** A change's diff with no more than a few of its places. */
@@ -89,22 +102,28 @@ function labelOf({ path, kind, isText }: RequestEdit): string {
   return path.length === 0 || isProse ? "" : `${fieldName(path)}: `;
 }
 
-function diffOf(edits: RequestEdit[]): string {
-  const lines = edits.slice(0, MOST_LINES).flatMap((edit) => {
+function labelledLines(edits: RequestEdit[], isWhole: boolean): string[] {
+  return edits.flatMap((edit) => {
     const label = showControls(labelOf(edit));
-    return linesOf(edit).map((line) => line.slice(0, 2) + label + line.slice(2));
+    return linesOf(edit, isWhole).map((line) => line.slice(0, 2) + label + line.slice(2));
   });
+}
+
+function diffOf(edits: RequestEdit[]): string {
+  const lines = labelledLines(edits.slice(0, MOST_LINES), false);
   const isCut = edits.length > MOST_LINES || lines.length > MOST_LINES;
   return [...lines.slice(0, MOST_LINES), ...(isCut ? ["…"] : [])].join("\n");
 }
 
-function linesOf({ recorded, current }: RequestEdit): string[] {
+function linesOf({ recorded, current }: RequestEdit, isWhole: boolean): string[] {
   const bare = (text: string): string => text.replace(/^,?\s*/, "");
   if (recorded !== undefined && current !== undefined) {
     const [then, now] = bare(recorded) === bare(current) ? [recorded, current] : [bare(recorded), bare(current)];
-    return describeChange(then, now).split("\n");
+    return describeChange(then, now, isWhole).split("\n");
   }
   const text = (recorded ?? current)!;
   const lines = (bare(text) || JSON.stringify(text)).split(/\r?\n/);
-  return lines.map((line) => `${recorded === undefined ? "+" : "-"} ${showControls(shorten(line, LINE_LENGTH))}`);
+  return lines.map(
+    (line) => `${recorded === undefined ? "+" : "-"} ${showControls(isWhole ? line : shorten(line, LINE_LENGTH))}`,
+  );
 }

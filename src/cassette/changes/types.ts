@@ -36,6 +36,10 @@ export interface Change extends Place {
 export interface FoundChange extends Change {
   /** What an acceptance must hold. Each entry has the digests of hunks that came together, with spaces between. */
   hunks: string[];
+  /** All of a `diff` that is cut short. Of a worker's results that share one, only the first keeps it. */
+  wholeDiff?: string;
+  /** Tells which whole diff it is, also where another result keeps the text. */
+  wholeDiffDigest?: string;
 }
 
 /** How a request differs from the exchange that answered it. */

@@ -4,7 +4,7 @@ import { aroundChange, describeChange } from "../../shared/text-diff.ts";
 import type { Bindings } from "../../secrets/bindings.ts";
 import { REDACTED } from "../../secrets/secrets.ts";
 import { fieldName, MODEL, toolAt } from "../changes/places.ts";
-import { changeAt } from "../changes/to-changes.ts";
+import { changeAt, withWholeDiff } from "../changes/to-changes.ts";
 import type { FoundChange } from "../changes/types.ts";
 import { modelOf } from "../channel.ts";
 import { type Call, type Exchange, partyOf, type Traffic } from "../types.ts";
@@ -87,7 +87,9 @@ export function changedRequest(
   return new DivergenceError(message.join("\n"), {
     kind: call.kind === "model" && partyOf(call) === "agent" ? "request" : "other",
     tool,
-    changes: stop(call, `the request of ${labelOf(call)}`, `${field}\n${diff}`),
+    changes: stop(call, `the request of ${labelOf(call)}`, `${field}\n${diff}`).map((change) =>
+      withWholeDiff(change, `${field}\n${describeChange(recorded, current, true)}`),
+    ),
     divergence: { step, field, ...(isTooLong ? aroundChange(recorded, current) : { recorded, current }) },
   });
 }

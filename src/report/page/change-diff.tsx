@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
-import { count } from "../../shared/text.ts";
+import { count, shorten } from "../../shared/text.ts";
 import { marked, wordDiff } from "./compare/pair.tsx";
 import { Fold } from "./parts.tsx";
 
 const MOST_UNFOLDED = 3;
+/** A place that is longer than this shows its start, and opens to the whole. */
+const START = { lines: 20, characters: 2_000 };
 
 /** `-` and `+` lines. Where one follows the other, the words that differ are marked. */
 function Lines({ diff }: { diff: string }): VNode {
@@ -30,9 +32,23 @@ function Lines({ diff }: { diff: string }): VNode {
   );
 }
 
+function Place({ id, diff }: { id: string; diff: string }): VNode {
+  const lines = diff.split("\n");
+  const start = shorten(lines.slice(0, START.lines).join("\n"), START.characters);
+  if (start === diff) return <Lines diff={diff} />;
+  return (
+    <div class="long-diff">
+      <Lines diff={start} />
+      <Fold id={id} summary={`The whole diff, ${count(lines.length, "line")}`}>
+        <Lines diff={diff} />
+      </Fold>
+    </div>
+  );
+}
+
 /** A change's diff, which has a paragraph for each way in which it showed. */
 export function ChangeDiff({ id, diff }: { id: string; diff: string }): VNode {
-  const places = diff.split("\n\n").map((place) => <Lines diff={place} />);
+  const places = diff.split("\n\n").map((place, index) => <Place id={`diff ${id} ${index}`} diff={place} />);
   const more = places.length - MOST_UNFOLDED;
   return (
     <>

@@ -1,0 +1,40 @@
+import type { FoundChange } from "../cassette/changes/types.ts";
+import { digest } from "../shared/digest.ts";
+import type { CaseResult } from "./types.ts";
+
+const LEFT_OUT = "This diff is cut: the report does not hold the rest.";
+
+/** For each whole diff that this worker has found, by its digest: the test whose results hold its text. */
+const holders = new Map<string, string>();
+
+function changesIn(cases: readonly CaseResult[]): FoundChange[] {
+  return cases.flatMap(({ trials }) => trials.flatMap(({ changes = [] }) => changes));
+}
+
+/** Leaves the text of each whole diff in one of a worker's results, however many share it. A retry holds it again. */
+export function holdWholeDiffsOnce(results: readonly CaseResult[], testId: string): void {
+  const held = new Set<string>();
+  for (const change of changesIn(results)) {
+    if (change.wholeDiff === undefined) continue;
+    const key = (change.wholeDiffDigest = digest(change.wholeDiff));
+    if (!holders.has(key)) holders.set(key, testId);
+    if (holders.get(key) !== testId || held.has(key)) delete change.wholeDiff;
+    held.add(key);
+  }
+}
+
+/** The cases with each change's whole diff as its `diff`, up to `room` characters of different ones. */
+export function withWholeDiffs(cases: readonly CaseResult[], room: number): CaseResult[] {
+  const texts = new Map<string | undefined, string>();
+  for (const { wholeDiff, wholeDiffDigest } of changesIn(cases)) {
+    if (wholeDiff === undefined || texts.has(wholeDiffDigest) || wholeDiff.length > room) continue;
+    texts.set(wholeDiffDigest, wholeDiff);
+    room -= wholeDiff.length;
+  }
+  const restored = ({ wholeDiff: _held, wholeDiffDigest: key, ...change }: FoundChange): FoundChange =>
+    key === undefined ? change : { ...change, diff: texts.get(key) ?? `${change.diff}\n${LEFT_OUT}` };
+  return cases.map((result) => ({
+    ...result,
+    trials: result.trials.map((trial) => (trial.changes ? { ...trial, changes: trial.changes.map(restored) } : trial)),
+  }));
+}
