@@ -11,5 +11,11 @@ type Method<M, R> =
       : { (...args: Short): R; (...args: Args): R }
     : never;
 
-/** The matchers for a `Trajectory`. Each throws, also under `.not`, when the trajectory cannot answer. */
+/**
+ * The matchers for a `Trajectory`. Each throws, also under `.not`, when the trajectory cannot answer.
+ *
+ * @example
+ * const assertion: AgentMatchers<void> = expect(trajectory);
+ * assertion.toCallTool("search");
+ */
 export type AgentMatchers<R> = { -readonly [Name in keyof All]: Method<All[Name], R> };

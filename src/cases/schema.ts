@@ -57,7 +57,12 @@ export const caseOptionsSchema = strictObject({
   ),
 });
 
-/** What `benchCase` takes. Paths are relative to the case file. `Result` is the type of a collected result. */
+/**
+ * What `benchCase` takes. Paths are relative to the case file. `Result` is the type of a collected result.
+ *
+ * @example
+ * const options: CaseOptions = { harness, prompt: "Refund order 7", trials: 4, minPassRate: 0.75 };
+ */
 export interface CaseOptions<Result = unknown> extends Omit<RunOptions, "harness">, z.input<typeof caseOptionsSchema> {
   /**
    * Gathers sub-agents' result files from the workspace, and hands them to the check as `collected`. The case fails

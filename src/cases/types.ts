@@ -9,6 +9,12 @@ import type { Trajectory } from "../trajectory/types.ts";
 import type { Collected } from "../verify/collect-results.ts";
 import type { CaseOptions } from "./schema.ts";
 
+/**
+ * What a case's check is given for one trial.
+ *
+ * @example
+ * const check = ({ trajectory }: CheckContext) => expect(trajectory).toRespondWith("shipped");
+ */
 export interface CheckContext<Result = unknown> {
   trajectory: Trajectory;
   /** Counts from 0. */
@@ -21,10 +27,20 @@ export interface CheckContext<Result = unknown> {
   readonly collected: Collected<Result>;
 }
 
-/** Runs once per trial. It fails the trial by throwing, as `expect` and `verify` do. */
+/**
+ * Runs once per trial. It fails the trial by throwing, as `expect` and `verify` do.
+ *
+ * @example
+ * const check: Check = ({ trajectory }) => expect(trajectory).toCallTool("refund");
+ */
 export type Check<Result = unknown> = (context: CheckContext<Result>) => unknown;
 
-/** Runs harnesses for a test. Each run has its own workspace, cassette and baseline entry. */
+/**
+ * Runs harnesses for a test. Each run has its own workspace, cassette and baseline entry.
+ *
+ * @example
+ * const greet = (executor: Executor) => executor.run({ harness, prompt: "Hello" });
+ */
 export interface Executor {
   /** The run's id is the test's name, and for later runs in the same test `name #2`, `name #3` and so on. */
   run(options: RunOptions): Promise<Trajectory>;

@@ -17,7 +17,12 @@ const benchmarkOptionsSchema = z.strictObject({
   ...vitestOptionsSchema.shape,
 });
 
-/** What `runBenchmark` takes. */
+/**
+ * What `runBenchmark` takes.
+ *
+ * @example
+ * const options: BenchmarkOptions = { tags: ["smoke"], baseline: "main" };
+ */
 export interface BenchmarkOptions extends ProjectOptions, VitestOptions, RequestOptions {}
 
 /** Refuses an invalid option, and options that contradict each other. */

@@ -28,6 +28,12 @@ const probeOptionsSchema = strictObject({
   model: z.optional(text),
 });
 
+/**
+ * What `runProbe` takes.
+ *
+ * @example
+ * const options: ProbeOptions = { steps: 40, maxTokens: 500_000 };
+ */
 export type ProbeOptions = z.input<typeof probeOptionsSchema>;
 
 /** A run with a budget has a lower default of its own. */

@@ -1,4 +1,9 @@
-/** One row of a dataset. The cells of a CSV or TSV file are text, and the fields of a JSON row keep their types. */
+/**
+ * One row of a dataset. The cells of a CSV or TSV file are text, and the fields of a JSON row keep their types.
+ *
+ * @example
+ * const rows: DatasetRow[] = await readDataset(new URL("rows.csv", import.meta.url));
+ */
 export interface DatasetRow {
   /** The `id` column, or else a digest of the row. It stays the same when other rows are added, moved or removed. */
   id: string;

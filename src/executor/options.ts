@@ -68,7 +68,12 @@ export const runOptionsSchema = strictObject({
   allowUnknownTools: z.optional(z.union([z.boolean(), texts], "must be true, false or a list of tool names")),
 });
 
-/** What one run of a harness takes. Paths are relative to the case file. */
+/**
+ * What one run of a harness takes. Paths are relative to the case file.
+ *
+ * @example
+ * const options: RunOptions = { harness: coder, prompt: "Fix sum.ts", workspaceTemplate: "fixtures/sum" };
+ */
 export interface RunOptions extends MatchRules, z.input<typeof runOptionsSchema> {
   // Named here, because a declaration file drops the JSDoc of members that it inlines from another file's schema.
   /** A model that plays the user after the prompt, from `simulatedUser`. */

@@ -74,7 +74,12 @@ export interface FinishedTrial {
 
 export type Status = "passed" | "failed" | "errored" | "skipped";
 
-/** Plain JSON with no secret in it. Paths are relative to the project root. */
+/**
+ * One trial of a case. It is plain JSON with no secret in it, and paths are relative to the project root.
+ *
+ * @example
+ * const trials: TrialResult[] = (await runBenchmark()).cases.flatMap(({ trials }) => trials);
+ */
 export interface TrialResult extends RunFacts {
   trial: number;
   /** `errored` means that the trial could not be run or judged, so it has no score. */

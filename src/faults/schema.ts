@@ -70,6 +70,11 @@ export const faultSchema = z.union(
   "must be a fault, such as { step: 2, status: 429 }",
 );
 
-/** A failure to inject: into a model call, a tool, or an HTTP call. */
+/**
+ * A failure to inject: into a model call, a tool, or an HTTP call.
+ *
+ * @example
+ * const faults: Fault[] = [{ step: 2, status: 429 }, { tool: "search", error: "The index is down" }];
+ */
 export type Fault = z.input<typeof faultSchema>;
 export type HttpFault = Exclude<Fault, { tool: string }>;

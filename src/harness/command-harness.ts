@@ -31,6 +31,12 @@ const optionsSchema = strictObject({
   providers: z.optional(z.record(z.string(), providerSchema as z.ZodMiniType<Provider, Provider>)),
 });
 
+/**
+ * What `commandHarness` takes.
+ *
+ * @example
+ * const options: CommandHarnessOptions = { command: ["python3", "./agent.py"], stdin: true };
+ */
 export interface CommandHarnessOptions extends ProgramOptions, z.input<typeof optionsSchema> {}
 
 /**

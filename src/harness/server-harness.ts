@@ -12,7 +12,12 @@ import type { ProgramOptions, Provider } from "./program/types.ts";
 import { asAdapterContext } from "./runtime.ts";
 import type { Harness, HarnessContext } from "./types.ts";
 
-/** What a server harness's `request` is given, once for each of the user's turns. */
+/**
+ * What a server harness's `request` is given, once for each of the user's turns.
+ *
+ * @example
+ * const request = ({ url, prompt }: ServerRequest) => fetch(`${url}/chat`, { method: "POST", body: prompt });
+ */
 export interface ServerRequest<Input = unknown> extends Omit<HarnessContext<Input>, "user"> {
   /** Where the server listens, such as `http://localhost:41234`. */
   url: string;
@@ -49,6 +54,15 @@ const optionsSchema = strictObject({
   request: callback(),
 });
 
+/**
+ * What `serverHarness` takes.
+ *
+ * @example
+ * const options: ServerHarnessOptions = {
+ *   command: ["node", "./server.js"],
+ *   request: ({ url, prompt }) => fetch(`${url}/chat`, { method: "POST", body: prompt }),
+ * };
+ */
 export interface ServerHarnessOptions<Input = unknown>
   extends Omit<ProgramOptions, "sandbox" | "commands">, Omit<z.input<typeof optionsSchema>, "request"> {
   /** Sends one turn to the server, and returns the agent's answer, or a `Response` whose text is the answer. */

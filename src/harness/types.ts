@@ -2,7 +2,12 @@ import type * as z from "zod/mini";
 import type { MatchRules } from "../cassette/rules.ts";
 import type { harnessOptionsSchema } from "./options.ts";
 
-/** An agent under test: its loop, prompts and tools. */
+/**
+ * An agent under test: its loop, prompts and tools.
+ *
+ * @example
+ * const support: Harness = defineHarness({ name: "support", run: ({ prompt }) => ask(prompt) });
+ */
 export interface Harness<Input = unknown, Prompt extends string | string[] = string>
   extends MatchRules, z.input<typeof harnessOptionsSchema> {
   name: string;
@@ -17,6 +22,12 @@ export interface Harness<Input = unknown, Prompt extends string | string[] = str
 /** A harness of any input and prompt type. */
 export type AnyHarness = Harness<unknown, string | string[]>;
 
+/**
+ * What a harness's `run` is given for one trial.
+ *
+ * @example
+ * const run = ({ prompt, workspace, signal }: HarnessContext) => myAgent(prompt, { cwd: workspace, signal });
+ */
 export interface HarnessContext<Input = unknown, Prompt extends string | string[] = string> {
   /** The case's prompt as it was written: a string, or a list of user turns. */
   prompt: Prompt;
@@ -40,6 +51,14 @@ export interface HarnessContext<Input = unknown, Prompt extends string | string[
   agent: <T>(name: string, work: () => T) => T;
 }
 
+/**
+ * The simulated user, as a harness talks to them.
+ *
+ * @example
+ * async function converse(turn: string | undefined, user: UserHandle) {
+ *   while (turn !== undefined) turn = await user.reply(await ask(turn));
+ * }
+ */
 export interface UserHandle {
   /** Shows the user what the agent said. Gives their next turn, or `undefined` when the conversation is over. */
   reply: (agentText: string | null | undefined) => Promise<string | undefined>;

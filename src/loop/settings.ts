@@ -83,10 +83,28 @@ const loopOptionsSchema = strictObject({
   onProgress: z.optional(callback<(line: string) => void>()),
 });
 
+/**
+ * What `harnessOfHarness` takes.
+ *
+ * @example
+ * const options: LoopOptions = { harness: coder, iterations: 10, maxCostUsd: 5 };
+ */
 export interface LoopOptions extends z.input<typeof loopOptionsSchema> {}
+
+/**
+ * What one of a loop's `roles` takes.
+ *
+ * @example
+ * const developer: RoleOptions = { harness: coder, prompt: (standard) => `${standard} Write the test first.` };
+ */
 export interface RoleOptions extends z.input<typeof role> {}
 
-/** A program, as `verify.compiled` takes it. */
+/**
+ * A program, as `verify.compiled` takes it.
+ *
+ * @example
+ * const check: Check = { command: ["node", "--test"] };
+ */
 export type Check = Omit<CompiledOptions, "enforce">;
 
 /** The options with their defaults filled in. */

@@ -12,7 +12,12 @@ import { describeSpend, type Spend, spendOf } from "./spend.ts";
 import type { SurveyedTrial } from "./types.ts";
 import { probeVerdict, type ProbeVerdict } from "./verdict.ts";
 
-/** One step of the sample. An action is its tool calls, or `answers`. */
+/**
+ * One step of the sample. An action is its tool calls, or `answers`.
+ *
+ * @example
+ * const moved: ProbedStep[] = (await runProbe({ maxTokens: 500_000 })).steps.filter(({ moved }) => moved);
+ */
 export interface ProbedStep extends Pick<SurveyedTrial, "id" | "variant" | "trial"> {
   step: number;
   recorded: string;
@@ -23,6 +28,12 @@ export interface ProbedStep extends Pick<SurveyedTrial, "id" | "variant" | "tria
   failure?: string;
 }
 
+/**
+ * What `runProbe` found: its verdict, the sampled steps, and what they cost.
+ *
+ * @example
+ * const { verdict, tokensSpent }: ProbeReport = await runProbe({ maxTokens: 500_000 });
+ */
 export interface ProbeReport extends ProbeVerdict {
   tokensSpent: number;
   spent: Spend;

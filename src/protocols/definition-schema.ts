@@ -55,8 +55,28 @@ export const replySchema = strictObject({
   error: string,
 });
 
+/**
+ * A request apart from its messages, as a protocol's `readRequest` gives it.
+ *
+ * @example
+ * const request: ProtocolRequest = { model: "acme-1", system: "Be brief.", tools: [{ name: "search" }] };
+ */
 export interface ProtocolRequest extends z.input<typeof requestSchema> {}
+
+/**
+ * One message of a history, as a protocol's `readMessage` gives it.
+ *
+ * @example
+ * const message: ProtocolMessage = { role: "tool", id: "call_1", text: "shipped" };
+ */
 export interface ProtocolMessage extends z.input<typeof messageSchema> {}
+
+/**
+ * A model's reply, as a protocol's `readReply` and `readEvents` give it.
+ *
+ * @example
+ * const reply: ProtocolReply = { text: "Done.", finishReason: "stop", usage: { inputTokens: 90, outputTokens: 2 } };
+ */
 export interface ProtocolReply extends z.input<typeof replySchema> {}
 
 export const definitionSchema = strictObject({
@@ -78,4 +98,16 @@ export const definitionSchema = strictObject({
   writeReply: z.optional(callback<(reply: ReplyToWrite & { usage: Usage }, request: { stream: boolean }) => unknown>()),
 });
 
+/**
+ * What `defineProtocol` takes: how to read a provider's requests and replies.
+ *
+ * @example
+ * const definition: ProtocolDefinition = {
+ *   name: "acme",
+ *   path: "/v1/converse",
+ *   readRequest: (body) => ({ model: body.engine }),
+ *   readMessage: (message) => ({ role: message.from, text: message.says }),
+ *   readReply: (body) => ({ text: body.says, finishReason: "stop" }),
+ * };
+ */
 export interface ProtocolDefinition extends z.input<typeof definitionSchema> {}

@@ -52,4 +52,10 @@ const scriptedReplySchema = strictObject({
 /** One reply of a script. Text alone is short for `{ text }`. */
 export const replySchema = z.union([z.string(), scriptedReplySchema], "must be text, or a reply such as { toolCalls }");
 
+/**
+ * One reply of a scripted model, or an error in its place.
+ *
+ * @example
+ * const replies: ScriptedReply[] = [{ status: 429 }, { text: "It has shi", finishReason: "length" }];
+ */
 export interface ScriptedReply extends z.input<typeof scriptedReplySchema> {}

@@ -9,7 +9,12 @@ export type { ScriptedReply };
 
 export type ScriptFunction = (request: ModelRequest) => string | ScriptedReply;
 
-/** A scripted model: a list of replies, each given once, or one function that answers every request. */
+/**
+ * A scripted model: a list of replies, each given once, or one function that answers every request.
+ *
+ * @example
+ * const script: Script = [{ toolCalls: [{ name: "find_order", args: { id: "A-100" } }] }, "It has shipped."];
+ */
 export type Script = (string | ScriptedReply | ScriptFunction)[] | ScriptFunction;
 
 interface Entry {

@@ -93,7 +93,12 @@ export interface Delta {
   key: string;
 }
 
-/** One provider wire format. No member throws on JSON of an unexpected shape. */
+/**
+ * One provider wire format. No member throws on JSON of an unexpected shape.
+ *
+ * @example
+ * const harnessFor = (acme: Protocol) => commandHarness({ command: ["./agent"], protocols: [acme] });
+ */
 export interface Protocol {
   /** Cassettes store it, so it never changes. */
   name: string;
@@ -123,7 +128,12 @@ export interface Protocol {
   writeError(error: ErrorToWrite): { body: Json; headers?: Record<string, string> };
 }
 
-/** A model request as a stand-in for the provider sees it. */
+/**
+ * A model request as a stand-in for the provider sees it.
+ *
+ * @example
+ * const script = ({ turns }: ModelRequest) => (turns.length === 1 ? "Which order?" : "It has shipped.");
+ */
 export interface ModelRequest extends Omit<RequestHead, "items"> {
   /** The whole history that this request holds. */
   readonly turns: Turn[];

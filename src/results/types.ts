@@ -30,7 +30,12 @@ export interface BaselineComparison {
   before?: (Behaviour | undefined)[];
 }
 
-/** One case, or one variant of a case, over all its trials. */
+/**
+ * One case, or one variant of a case, over all its trials.
+ *
+ * @example
+ * const failed: CaseResult[] = (await runBenchmark()).cases.filter(({ status }) => status === "failed");
+ */
 export interface CaseResult {
   id: string;
   variant?: string;
@@ -69,7 +74,12 @@ export interface CaseResult {
   baseline?: BaselineComparison;
 }
 
-/** An estimate with its 95% interval, and the number of cases that it rests on. */
+/**
+ * An estimate with its 95% interval, and the number of cases that it rests on.
+ *
+ * @example
+ * const passRate: Estimate | undefined = (await runBenchmark()).summary.passRate;
+ */
 export interface Estimate {
   value: number;
   low: number;
@@ -77,6 +87,12 @@ export interface Estimate {
   cases: number;
 }
 
+/**
+ * A run's counts, rates, changes and exit code.
+ *
+ * @example
+ * const { regressions, exitCode }: Summary = (await runBenchmark()).summary;
+ */
 export interface Summary {
   passed: number;
   failed: number;
@@ -125,6 +141,12 @@ export interface Summary {
   exitCode: number;
 }
 
+/**
+ * The result of a run: its summary, and every case.
+ *
+ * @example
+ * const { summary, cases }: Report = await runBenchmark();
+ */
 export interface Report {
   summary: Summary;
   cases: CaseResult[];

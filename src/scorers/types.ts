@@ -3,6 +3,13 @@ import { callback, nonBlankText } from "../shared/schemas.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 
 /* oxlint-disable typescript/no-explicit-any -- Each scorer declares the types that it takes, as autoevals' do. */
+
+/**
+ * What a scorer is given for one trial.
+ *
+ * @example
+ * const oneStep = ({ trajectory }: ScorerArgs) => Number(trajectory.steps.length === 1);
+ */
 export interface ScorerArgs {
   /** The prompt, with a list of turns joined. Without one, a simulated user's first turn, or else the case's `input`. */
   input: any;
@@ -16,6 +23,12 @@ export interface ScorerArgs {
 }
 /* oxlint-enable typescript/no-explicit-any */
 
+/**
+ * What a scorer may return in place of a number.
+ *
+ * @example
+ * const score: Score = { name: "brevity", score: 0.5, metadata: { rationale: "Twice as long as needed" } };
+ */
 export interface Score {
   /** Default: the function's name. */
   name?: string;
@@ -25,7 +38,12 @@ export interface Score {
   metadata?: Record<string, unknown>;
 }
 
-/** Rates one trial. autoevals' scorers have this shape. */
+/**
+ * Rates one trial. autoevals' scorers have this shape.
+ *
+ * @example
+ * const exact: Scorer = ({ output, expected }) => Number(output === expected);
+ */
 export type Scorer = (args: ScorerArgs) => Score | number | Promise<Score | number>;
 
 const scorer = callback<Scorer>();

@@ -1,3 +1,9 @@
+/**
+ * Why a trial did not pass.
+ *
+ * @example
+ * const isOutage = (failureClass: FailureClass) => failureClass === "provider-error";
+ */
 export type FailureClass =
   | "failed-check"
   | "failed-verification"

@@ -39,6 +39,12 @@ const MODE_TABLE = {
 /** What each value of `RETREAD_HTTP` puts in place of a mode's `other`. */
 const HTTP_TABLE = { mock: REPLAY, record: RECORD, live: LIVE };
 
+/**
+ * Where a run's replies come from, and whether they are recorded.
+ *
+ * @example
+ * const mode: Mode = "heal";
+ */
 export type Mode = keyof typeof MODE_TABLE;
 export type HttpMode = keyof typeof HTTP_TABLE;
 

@@ -1,4 +1,9 @@
-/** Token counts. Input tokens include cached ones, and output tokens include reasoning. */
+/**
+ * Token counts. Input tokens include cached ones, and output tokens include reasoning.
+ *
+ * @example
+ * const { inputTokens, outputTokens }: Usage = trajectory.usage;
+ */
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
@@ -25,6 +30,12 @@ export interface Billing {
   parts?: { model?: string; usage: Usage; surcharged?: Billing["surcharged"] }[];
 }
 
+/**
+ * A tool call that the model asked for, and its result.
+ *
+ * @example
+ * const failed: ToolCall[] = trajectory.toolCalls.filter(({ status }) => status === "error");
+ */
 export interface ToolCall {
   id: string;
   name: string;
@@ -50,7 +61,12 @@ export interface InnerToolError {
   agent?: string;
 }
 
-/** One model reply. */
+/**
+ * One model reply.
+ *
+ * @example
+ * const last: Step | undefined = trajectory.steps.at(-1);
+ */
 export interface Step {
   agent: string;
   model: string;
@@ -73,7 +89,13 @@ export interface Step {
   billing?: Billing;
 }
 
-/** One conversation with a model, or all those that the harness gave one name. The first agent of a trajectory is the main one. */
+/**
+ * One conversation with a model, or all those that the harness gave one name. The first agent of a trajectory is the
+ * main one.
+ *
+ * @example
+ * const subAgents: Agent[] = trajectory.agents.filter(({ parent }) => parent !== undefined);
+ */
 export interface Agent {
   name: string;
   parent?: string;
@@ -85,14 +107,24 @@ export interface Agent {
   tookOver?: true;
 }
 
-/** A file that differs from the workspace template. */
+/**
+ * A file that differs from the workspace template.
+ *
+ * @example
+ * const isDeleted = ({ change }: FileChange) => change === "deleted";
+ */
 export interface FileChange {
   /** Relative to the workspace, with forward slashes. */
   path: string;
   change: "added" | "modified" | "deleted";
 }
 
-/** An HTTP request that was not a model call. */
+/**
+ * An HTTP request that was not a model call.
+ *
+ * @example
+ * const isPost = ({ method }: HttpCall) => method === "POST";
+ */
 export interface HttpCall {
   method: string;
   url: string;
@@ -102,7 +134,12 @@ export interface HttpCall {
   status?: number;
 }
 
-/** US dollars per million tokens. */
+/**
+ * US dollars per million tokens.
+ *
+ * @example
+ * const prices: Record<string, Price> = { "acme-1": { input: 2.5, output: 10 } };
+ */
 export interface Price {
   input: number;
   output: number;
@@ -200,7 +237,12 @@ export interface Metrics extends StepMetrics {
   agents: (StepMetrics & { name: string; fanOut: number; depth: number })[];
 }
 
-/** What an agent did in one run. */
+/**
+ * What an agent did in one run.
+ *
+ * @example
+ * const toolNames = ({ toolCalls }: Trajectory) => toolCalls.map(({ name }) => name);
+ */
 export interface Trajectory extends TrajectoryParts {
   finalResponse: string;
   /** Why the main agent's last step ended. */

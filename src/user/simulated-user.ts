@@ -16,6 +16,12 @@ export const simulatedUserSchema = strictObject({
   maxTurns: z.optional(positiveInteger),
 });
 
+/**
+ * A model that plays the user, for a case's `user` option.
+ *
+ * @example
+ * const user: SimulatedUser = simulatedUser({ goal: "Get order 7 refunded", model: (prompt) => ask(prompt) });
+ */
 export interface SimulatedUser extends z.input<typeof simulatedUserSchema> {}
 
 /**

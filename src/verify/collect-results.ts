@@ -17,6 +17,12 @@ const collectOptionsSchema = strictObject({
   id: z.optional(selectorSchema),
 });
 
+/**
+ * What `collectResults` takes.
+ *
+ * @example
+ * const options: CollectOptions = { expected: ["a", "b"], id: "ticket" };
+ */
 export interface CollectOptions extends z.input<typeof collectOptionsSchema> {}
 
 export const programmaticCollectSchema = strictObject({
@@ -28,6 +34,12 @@ export const programmaticCollectSchema = strictObject({
   ...collectOptionsSchema.shape,
 });
 
+/**
+ * The results that were read from a folder, and what is wrong with them.
+ *
+ * @example
+ * const { results, missing }: Collected = collectResults("results", Answer, { expected: ["a", "b"] });
+ */
 export interface Collected<T = unknown> {
   /** The valid results, in the natural order of their ids. Of a duplicated id, the first. */
   results: T[];

@@ -63,6 +63,12 @@ export const compiledSchema = strictObject({
   passToPass: z.optional(texts),
 });
 
+/**
+ * What `verify.compiled` takes.
+ *
+ * @example
+ * const options: CompiledOptions = { command: ["node", "--test"], files: "hidden-tests" };
+ */
 export interface CompiledOptions extends VerifyOptions, z.input<typeof compiledSchema> {}
 
 const OUTPUT_LINES = 120;

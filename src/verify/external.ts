@@ -14,6 +14,12 @@ export const externalSchema = strictObject({
   showClaims: z.optional(z.boolean()),
 });
 
+/**
+ * What `verify.external` takes.
+ *
+ * @example
+ * const options: ExternalOptions = { judge: ({ files }) => files.length === 1 };
+ */
 export interface ExternalOptions extends VerifyOptions, z.input<typeof externalSchema> {}
 
 export async function externalVerdict(trajectory: Trajectory, options: ExternalOptions): Promise<Verdict> {

@@ -20,8 +20,20 @@ const handoffOptionsSchema = strictObject({
   value: z.optional(selectorSchema),
 });
 
+/**
+ * What `handoffLoss` takes.
+ *
+ * @example
+ * const options: HandoffOptions = { id: "ticket", value: "answer" };
+ */
 export interface HandoffOptions extends z.input<typeof handoffOptionsSchema> {}
 
+/**
+ * How much of what was produced survived in what was reported.
+ *
+ * @example
+ * const { lost }: HandoffLoss = handoffLoss([{ id: "a" }, { id: "b" }], [{ id: "a" }]); // ["b"]
+ */
 export interface HandoffLoss {
   produced: number;
   /** How many results were reported unchanged. */

@@ -18,6 +18,12 @@ export const modelSelfSchema = strictObject({
   success: z.optional(z.union([textOrRegExp, callback<(finalResponse: string) => Judgement | Promise<Judgement>>()])),
 });
 
+/**
+ * What `verify.modelSelf` takes.
+ *
+ * @example
+ * const options: ModelSelfOptions = { success: /all tests pass/i };
+ */
 export interface ModelSelfOptions extends VerifyOptions, z.input<typeof modelSelfSchema> {}
 
 export async function modelSelfVerdict(

@@ -6,7 +6,12 @@ import { type Collected, collectResults, type programmaticCollectSchema } from "
 import { excerpt } from "./excerpt.ts";
 import type { ResultSchema } from "./result-schema.ts";
 
-/** The `programmaticCollect` option of a case. */
+/**
+ * The `programmaticCollect` option of a case.
+ *
+ * @example
+ * const programmaticCollect: ProgrammaticCollect = { dir: "answers", schema: Answer, expected: 20 };
+ */
 export interface ProgrammaticCollect<T = unknown> extends z.input<typeof programmaticCollectSchema> {
   /** What each result must fit. */
   schema?: ResultSchema<T>;

@@ -8,7 +8,12 @@ import type { Verdict } from "./types.ts";
 
 export type Finding = Omit<Verdict, "level" | "name">;
 
-/** What a judge may return. Text is read as a model's reply. */
+/**
+ * What a judge may return. Text is read as a model's reply.
+ *
+ * @example
+ * const judgement: Judgement = { pass: false, reason: "It edited the tests." };
+ */
 export type Judgement =
   | boolean
   | string

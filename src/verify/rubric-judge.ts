@@ -18,6 +18,12 @@ export const rubricSchema = strictObject({
   name: z.optional(nonBlankText),
 });
 
+/**
+ * What `rubricJudge` takes.
+ *
+ * @example
+ * const options: RubricOptions = { rubric: ["It looks the order up"], model: (prompt) => ask(prompt) };
+ */
 export interface RubricOptions extends z.input<typeof rubricSchema> {}
 
 const RESULT_LINES = 60;

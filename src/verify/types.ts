@@ -3,9 +3,20 @@ import type { BakedPath } from "../shared/copy-tree.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { SeenReply } from "./final-answer.ts";
 
-/** How strong the evidence for a verdict is, strongest first. */
+/**
+ * How strong the evidence for a verdict is, strongest first.
+ *
+ * @example
+ * const minVerification: VerificationLevel = "external-verifier";
+ */
 export type VerificationLevel = "compiled" | "external-verifier" | "vote" | "model-self" | "none";
 
+/**
+ * What a verification or a scorer found.
+ *
+ * @example
+ * const { outcome }: Verdict = await verify.compiled(trajectory, { command: "npm run lint", enforce: false });
+ */
 export interface Verdict {
   level: Exclude<VerificationLevel, "none">;
   outcome: "pass" | "fail" | "inconclusive";

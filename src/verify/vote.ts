@@ -36,8 +36,21 @@ const outputsSchema = strictObject({
 
 export interface JudgesOptions extends VerifyOptions, z.input<typeof judgesSchema> {}
 export interface OutputsOptions extends VerifyOptions, z.input<typeof outputsSchema> {}
+
+/**
+ * What `verify.vote` takes: judges, or answers that must agree.
+ *
+ * @example
+ * const options: VoteOptions = { outputs: ["42", "42", "41"], quorum: 2 };
+ */
 export type VoteOptions = JudgesOptions | OutputsOptions;
 
+/**
+ * The verdict of a vote, with each voter's finding.
+ *
+ * @example
+ * const { disagreement }: VoteVerdict = await verify.vote(trajectory, { outputs: ["42", "42", "41"] });
+ */
 export interface VoteVerdict extends Verdict {
   /** In the order of the voters. */
   votes: (Finding & { name: string })[];

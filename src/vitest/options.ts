@@ -31,5 +31,10 @@ export const projectOptionsSchema = strictObject({
   vite: z.optional(z.custom<Omit<ViteUserConfig, "test">>(isObject, "must be an object")),
 });
 
-/** What `agentEvals` takes. Paths are relative to the project root. */
+/**
+ * What `agentEvals` takes. Paths are relative to the project root.
+ *
+ * @example
+ * const options: AgentEvalsOptions = { gate: "regressions", maxConcurrency: 4 };
+ */
 export interface AgentEvalsOptions extends z.input<typeof settingsSchema>, z.input<typeof projectOptionsSchema> {}

@@ -27,31 +27,39 @@ const GIVEN = `
     function answer(prompt: string, index: number[][]): Promise<string>;
   }`;
 
-/** The published functions, objects and matchers, each with what an editor shows for it. */
-function publishedValues() {
+/** The published functions, objects, types and matchers, each with what an editor shows for it. */
+function published() {
   const { checker } = openUserProject({ "a.ts": entries.map(({ specifier }) => `import "${specifier}";`).join("\n") });
   const modules = [...entries, { types: join(repo, "dist/matchers/all.d.ts") }];
   return modules.flatMap(({ specifier, types }) =>
     checker.getExportsOfModule(checker.getSymbolOfSourceFile(types)).flatMap((exported) => {
       const symbol = exported.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
       // `expect` is another package's.
-      if (!(symbol.flags & SymbolFlags.Value) || exported.name === "expect") return [];
+      if (exported.name === "expect") return [];
+      // No entry point gives the types that stand beside the matchers.
+      if (!specifier && !(symbol.flags & SymbolFlags.Value)) return [];
       const example = checker.getJsDocTagsOfSymbol(symbol).find(({ name }) => name === "example")?.text;
       return { name: exported.name, specifier, description: checker.getDocumentationCommentOfSymbol(symbol), example };
     }),
   );
 }
 
-test("every public function and matcher has a description, and an example that uses it and type-checks", () => {
-  const values = publishedValues();
-  expect(values.map(({ name }) => name)).toEqual(expect.arrayContaining(["benchCase", "codex", "toCallTool"]));
+test("every public function, type and matcher has a description, and an example that uses it and type-checks", () => {
+  const values = published();
+  expect(values.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(["benchCase", "codex", "toCallTool", "Harness"]),
+  );
   const undocumented = values.filter(({ name, description, example }) => !description || !example?.includes(name));
   expect(undocumented.map(({ name }) => name)).toEqual([]);
 
   const specifiers = new Map(values.flatMap(({ name, specifier }) => (specifier ? [[name, specifier]] : [])));
-  const imports = [...specifiers].map(([name, specifier]) => `import { ${name} } from "${specifier}";`).join("\n");
+  // Where two entry points use one name, an example means its own.
+  const importsFor = (own) =>
+    [...specifiers]
+      .filter(([name]) => own.example.includes(name))
+      .map(([name, specifier]) => `import { ${name} } from "${(name === own.name && own.specifier) || specifier}";`);
   const files = Object.fromEntries(
-    values.map(({ name, example }, at) => [`${name}-${at}.ts`, `${imports}\n${example}`]),
+    values.map((own, at) => [`${own.name}-${at}.ts`, [...importsFor(own), own.example, "export {};"].join("\n")]),
   );
   const { errorsIn } = openUserProject({ ...files, "given.ts": GIVEN });
   const errors = ["given.ts", ...Object.keys(files)].flatMap((file) =>

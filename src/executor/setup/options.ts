@@ -21,4 +21,10 @@ export const setupOptionsSchema = strictObject({
   checkReplay,
 });
 
+/**
+ * What `recordedSetup` takes.
+ *
+ * @example
+ * const options: SetupOptions = { timeoutSec: 900 };
+ */
 export interface SetupOptions extends MatchRules, z.input<typeof setupOptionsSchema> {}

@@ -6,6 +6,12 @@ import { type SetupOptions, setupOptionsSchema } from "./options.ts";
 import { runSetup } from "./run-setup.ts";
 import { joinSetup } from "./join-setup.ts";
 
+/**
+ * What the function of a `recordedSetup` is given.
+ *
+ * @example
+ * const load = async ({ signal }: SetupContext) => (await fetch("https://example.com/faq", { signal })).text();
+ */
 export interface SetupContext {
   /** Aborted on a timeout or a divergence. */
   signal: AbortSignal;

@@ -15,6 +15,12 @@ const optionsSchema = strictObject({
   settings: z.optional(anyObject),
 });
 
+/**
+ * What `claudeCode` takes.
+ *
+ * @example
+ * const options: ClaudeCodeOptions = { allowedTools: ["Bash(npm test)"] };
+ */
 export interface ClaudeCodeOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface ResultEvent {

@@ -34,10 +34,20 @@ export const cliOptionsSchema = strictObject({
   mcpServers: z.optional(z.record(z.string(), mcpServerSchema)),
 });
 
-/** An MCP server that the CLI starts, and speaks to on standard input and output. */
+/**
+ * An MCP server that the CLI starts, and speaks to on standard input and output.
+ *
+ * @example
+ * const notes: McpServer = { command: "node", args: ["./notes-server.js"] };
+ */
 export interface McpServer extends z.input<typeof mcpServerSchema> {}
 
-/** What every adapter takes. */
+/**
+ * What every adapter takes.
+ *
+ * @example
+ * const options: CliOptions = { sandbox: true, env: { NODE_ENV: "test" } };
+ */
 export interface CliOptions extends ProgramOptions, z.input<typeof cliOptionsSchema> {}
 
 /** One turn of a CLI, with the user's options made ready. */

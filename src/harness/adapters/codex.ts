@@ -13,6 +13,12 @@ const optionsSchema = strictObject({
   config: z.optional(anyObject),
 });
 
+/**
+ * What `codex` takes.
+ *
+ * @example
+ * const options: CodexOptions = { config: { model_reasoning_effort: "low" } };
+ */
 export interface CodexOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface CodexEvent {

@@ -21,6 +21,12 @@ const optionsSchema = strictObject({
   plugins: z.optional(z.array(z.union([text, pluginSchema], "must be a name, or { name, config }"))),
 });
 
+/**
+ * What `dsh` takes.
+ *
+ * @example
+ * const options: DshOptions = { plugins: ["./house-style.mjs"] };
+ */
 export interface DshOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 /**

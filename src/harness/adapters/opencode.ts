@@ -16,6 +16,12 @@ const optionsSchema = strictObject({
   config: z.optional(anyObject),
 });
 
+/**
+ * What `opencode` takes.
+ *
+ * @example
+ * const options: OpencodeOptions = { api: "anthropic-messages" };
+ */
 export interface OpencodeOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface OpencodeEvent {

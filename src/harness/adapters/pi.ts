@@ -14,6 +14,12 @@ const optionsSchema = strictObject({
   api: z.optional(apiSchema),
 });
 
+/**
+ * What `pi` takes.
+ *
+ * @example
+ * const options: PiOptions = { args: ["--extension", "./review.ts"] };
+ */
 export interface PiOptions extends CliOptions, z.input<typeof optionsSchema> {}
 
 interface PiEvent {

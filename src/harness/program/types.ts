@@ -11,7 +11,12 @@ export type ProgramHarness = Harness<unknown, string | string[]>;
 /** What every harness that runs a program takes. */
 export interface ProgramOptions extends MatchRules, z.input<typeof programOptionsSchema> {}
 
-/** A model provider that a program reaches through the gateway. */
+/**
+ * A model provider that a program reaches through the gateway.
+ *
+ * @example
+ * const local: Provider = { baseURL: "http://localhost:8000/v1", baseURLEnv: "LLM_URL", apiKeyEnv: "LLM_KEY" };
+ */
 export interface Provider extends z.input<typeof providerSchema> {}
 
 /** One run of a harness: its folders and its gateway, which last for all of its turns. */
