@@ -115,7 +115,9 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
       lockStandInKeys();
       const tests = this.#worker.plan.paid && suite === suite.file ? testsIn(suite) : [];
       const valid = tests.filter(({ meta, mode }) => mode === "skip" || !meta.retreadCase?.problem);
-      if (valid.length < tests.length) for (const test of valid) test.mode = "skip";
+      // Vitest's main process has the modes already, and takes a test without a result for one whose worker stopped.
+      if (valid.length < tests.length)
+        for (const test of valid) Object.assign(test, { mode: "skip", result: { state: "skip" } });
       return super.onBeforeRunSuite(suite);
     }
 

@@ -23,6 +23,7 @@ test.each([
   expect(await suite.vitest([], { ...suite.env, RETREAD_MODE: "record" })).toMatchObject(failed);
   expect(await suite.retread(["run", "--mode", "live"])).toMatchObject(failed);
   expect(suite.asked).toEqual([]);
+  expect(Object.keys(suite.report().summary.failureClasses)).not.toContain("harness-crash");
 });
 
 test("checking first repeats no request, hook or output, and calls outside a run are counted", async () => {
