@@ -12,6 +12,17 @@ afterEach(() => vi.unstubAllEnvs());
 const [ONE, OTHER, THIRD] = ["Kq83hZx02LmPw7Rt5Vb1", "Jd47sNc91XyGh3Tz8Qe6", "Bf62wUr05AeMk9Ln4Cs7"];
 const answering = (body) => startServer((_request, response) => response.end(JSON.stringify(body)));
 
+test.for([" ; ", "/raw/"])("a fresh id may follow a secret in Base64, after %j", async (between) => {
+  vi.stubEnv("SHOP_TOKEN", ONE);
+  const { run } = createCase({ script: ["Done."] });
+  const letters = ["a", "b", "c", "d"];
+  const agent = (key) => () =>
+    toolLoop({}, { prompt: btoa(`user:${key}!!`) + between + letters.shift() + randomUUID().slice(1) });
+  expect((await run("record", agent(ONE))).message).toBeUndefined();
+  expect((await run("replay", agent(ONE))).message).toBeUndefined();
+  expect((await run("replay", agent(OTHER))).failureClass).toBe("divergence");
+});
+
 describe("another value in a secret's place is a divergence", () => {
   const SENDERS = {
     "a bearer token": (url, key) => fetch(url, { headers: { authorization: `Bearer ${key}` } }),

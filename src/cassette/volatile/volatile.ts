@@ -203,9 +203,11 @@ export class Volatile {
     if (marker.kind === "secret") return readSecret(marker, place, comparison.secrets);
     const { sent, position, next } = place;
     let run = readBase64(sent.text, position);
-    // What follows may be of the same alphabet, as the rest of a path is.
-    if (next && !sent.text.startsWith(next, run.end))
-      run = readBase64(sent.text.slice(0, Math.max(position, sent.text.lastIndexOf(next, run.end))), position);
+    // What follows may be of the same alphabet, as the rest of a path is. Only its start need be as recorded.
+    let end = -1;
+    for (let length = next.length; length > 0 && end <= position; length--)
+      end = sent.text.lastIndexOf(next.slice(0, length), run.end);
+    if (end > position && end < run.end) run = readBase64(sent.text.slice(0, end), position);
     return this.compare(decodeBase64(marker.content), decodeBase64(run.digits), comparison) ? undefined : run.end;
   }
 
