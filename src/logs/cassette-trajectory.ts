@@ -22,6 +22,9 @@ export function cassetteTrajectory(path: string, shownAs: string = path): Trajec
   }
   return createTrajectory({
     ...parts,
-    notes: cassette.scripted === undefined ? [] : ["The replies came from a scripted model."],
+    notes: [
+      ...(cassette.scripted === undefined ? [] : ["The replies came from a scripted model."]),
+      ...(parts.unreadable ?? []).map((call) => `The model calls to ${call} are left out: their protocol is unknown.`),
+    ],
   });
 }

@@ -60,7 +60,10 @@ test("a project's own protocol reads a program behind the gateway, and its casse
   const replayed = await project.vitest();
   expect(replayed.exitCode, replayed.output).toBe(0);
   const { stdout } = await project.retread(["inspect", "cassettes/real.json", "--json"]);
-  expect(JSON.parse(stdout).unreadable).toEqual(["POST /v3/talk"]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    unreadable: ["POST /v3/talk"],
+    notes: ["The model calls to POST /v3/talk are left out: their protocol is unknown."],
+  });
 });
 
 async function record(reply, changes = {}, request = {}) {
