@@ -26,6 +26,8 @@ export interface Deadline {
   seconds: number;
   /** The subject of "did not finish". */
   what: string;
+  /** What has the option `timeoutSec`. */
+  owner: "case" | "set-up";
   /** A running total of the time that does not count. */
   excusedMs: () => number;
 }
@@ -34,7 +36,7 @@ export interface Deadline {
 export async function withDeadline<T>(
   work: () => T | Promise<T>,
   controller: AbortController,
-  { seconds, what, excusedMs }: Deadline,
+  { seconds, what, owner, excusedMs }: Deadline,
 ): Promise<T> {
   const { signal } = controller;
   const due = performance.now() + seconds * 1000 - excusedMs();
@@ -46,7 +48,7 @@ export async function withDeadline<T>(
       controller.abort(
         new RetreadError(
           "timeout",
-          `${what} did not finish within ${seconds} s. If it needs longer, raise the case's timeoutSec.`,
+          `${what} did not finish within ${seconds} s. If it needs longer, raise the ${owner}'s timeoutSec.`,
         ),
       );
   };

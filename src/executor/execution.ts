@@ -93,6 +93,7 @@ export class Execution {
     return withDeadline(() => withCaller(this.recorder, caller, work), this.#controller, {
       seconds: options.timeoutSec ?? (rules.billed.live ? 600 : 120),
       what,
+      owner: this.trial.isSetup ? "set-up" : "case",
       excusedMs: () => this.recorder.live.queuedMs,
     });
   }

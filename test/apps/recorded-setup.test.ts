@@ -229,3 +229,15 @@ test("a set-up that has no cassette says so, also when a hook catches the error"
   expect(exitCode).toBe(2);
   expect(output).toContain('The set-up "index" failed. It has no cassette: cassettes/index.setup.json is missing.');
 });
+
+test("a set-up that times out names its own option", async () => {
+  const project = createProject({
+    "a.bench-case.ts": `
+      import { benchCase, recordedSetup } from "vitest-retread";
+      const run = recordedSetup("slow", () => new Promise(() => {}), { timeoutSec: 0.05 });
+      benchCase("a", { harness: { name: "agent", run } });`,
+  });
+  expect((await project.vitest()).output).toContain(
+    "within 0.05 s. If it needs longer, raise the set-up's timeoutSec.",
+  );
+});
