@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { JSONError } from "parse-json";
 import { conflictLine } from "./conflicts.ts";
 import { configError, messageOf } from "./errors.ts";
 import { requireLazily } from "./lazy.ts";
 
+const utf8 = new TextDecoder();
+
 /** A UTF-8 file's text, without its byte-order mark. */
 export function readText(path: string): string {
-  return readFileSync(path, "utf8").replace(/^\uFEFF/, "");
+  return utf8.decode(readFileSync(path));
 }
 
 /** `path.relative` for a normalised path, which costs nothing for one inside the folder. */
@@ -48,14 +50,16 @@ export function jsonFault(text: string): string {
  */
 export function writeAtomic(path: string, content: string | Buffer, outputDir?: string): void {
   mkdirSync(dirname(path), { recursive: true });
-  if (outputDir === undefined)
-    return requireLazily<typeof import("write-file-atomic")>("write-file-atomic").sync(path, content);
-  const staged = join(outputDir, "tmp", randomUUID());
-  writeAtomic(staged, content);
+  const old = statSync(path, { throwIfNoEntry: false });
+  const target = old ? realpathSync(path) : path;
+  const staged = join(outputDir === undefined ? dirname(target) : join(outputDir, "tmp"), `.${randomUUID()}`);
+  mkdirSync(dirname(staged), { recursive: true });
   try {
-    renameSync(staged, existsSync(path) ? realpathSync(path) : path);
+    // `write-file-atomic` takes a short write, as on a full disk, for a whole one.
+    writeFileSync(staged, content, { flush: true, mode: old?.mode });
+    renameSync(staged, target);
   } catch (error) {
-    rmSync(staged);
+    rmSync(staged, { force: true });
     if ((error as NodeJS.ErrnoException).code !== "EXDEV") throw error;
     writeAtomic(path, content);
   }
