@@ -23,6 +23,7 @@ import {
   withPaidState,
 } from "./run-plan.ts";
 import { joinShards, spentInBlobs } from "./shards.ts";
+import { transformAhead } from "./transform-ahead.ts";
 import { blobFiles, filterFailureList, updateMode } from "./vitest-internals.ts";
 import { CaseWatcher } from "./watch.ts";
 
@@ -40,6 +41,7 @@ export class RetreadReporter implements Reporter {
   #shardProblems: string[] = [];
   #startProblems: { file: string; message: string }[] = [];
   #progress?: Progress;
+  #isRunning = false;
   /** The file that carries what the run has spent. */
   #spentIn?: TestModule;
 
@@ -116,6 +118,8 @@ export class RetreadReporter implements Reporter {
     });
     this.#project.provide("retreadPlan", this.#plan);
     process.once("exit", this.#removeSpares);
+    this.#isRunning = true;
+    if (hasCases) void transformAhead(this.#project, files, () => !this.#isRunning);
     const showsProgress = this.#plan.paid && !requestOf(this.#project).quiet;
     this.#progress = showsProgress ? new Progress(files.length, (line) => vitest.logger.error(line)) : undefined;
   }
@@ -146,6 +150,7 @@ export class RetreadReporter implements Reporter {
     reason: string,
   ): Promise<void> {
     const plan = this.#plan;
+    this.#isRunning = false;
     for (const module of modules) if (module.project === this.#project) this.#watcher?.noteSetups(module);
     this.#watcher?.endRun();
     this.#removeSpares();

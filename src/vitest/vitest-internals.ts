@@ -222,3 +222,9 @@ export function addToCacheKey(
   const hooks = context as { defineCacheKeyGenerator?: Define; experimental_defineCacheKeyGenerator?: Define };
   (hooks.defineCacheKeyGenerator ?? hooks.experimental_defineCacheKeyGenerator)!(keyOf);
 }
+
+/** False where Node loads the files itself, or Vitest has them on disk. Vitest 5 moved that option out of `experimental`. */
+export function transformsEveryRun({ config }: TestProject): boolean {
+  const { viteModuleRunner, fsModuleCache }: Record<string, unknown> = { ...config, ...config.experimental };
+  return viteModuleRunner !== false && fsModuleCache !== true;
+}

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { version as vitestVersion } from "vitest/node";
 import { createProject, repo } from "../support/project.ts";
 
 const IMPORTS = `
@@ -311,3 +312,14 @@ test("BaseReporter#printErrorsSummary prints the closing list of failures, and n
   expect(output.match(/FAIL .*/g), output).toEqual(["FAIL  a.test.ts > second"]);
   expect(output).toContain("Tests  2 failed");
 });
+
+test.each([
+  ["", true],
+  ["experimental: { viteModuleRunner: false }", false],
+  [vitestVersion.startsWith("4.") ? "experimental: { fsModuleCache: true }" : "fsModuleCache: true", false],
+])("a project's config says whether Vite transforms its files in every run (%s)", (options, wanted) =>
+  expectNotes(
+    { options, plugin: "configureVitest({ project }) { note(internals.transformsEveryRun(project)); }" },
+    [wanted],
+  ),
+);
