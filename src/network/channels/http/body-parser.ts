@@ -9,6 +9,7 @@ const REMEMBERED = 64;
 const REMEMBERED_LENGTH = 2 ** 24;
 /** Providers take up to four cache markers, which harnesses put on the newest turns. */
 const MOST_REVISED = 10;
+const MOST_COPIED = 2 ** 22;
 
 /** A body's text before and after the end of its history, and what it parsed to. */
 interface Parsed {
@@ -75,6 +76,8 @@ export class BodyParser {
   #continue(index: number, kept: number, comma: number, text: string, historyKey: string): JsonObject | undefined {
     const { tail, body, history } = this.#recent[index]!;
     const end = text.length - tail.length;
+    // The added items are copied in order to be parsed, so a request that is nearly all new is parsed whole.
+    if (end - comma > Math.max(MOST_COPIED, comma)) return undefined;
     // Comparing slices is a memory comparison, which `endsWith` is not.
     if (end <= comma || text.slice(end) !== tail || body[historyKey] !== history) return undefined;
     const added = parseExactly(`[${text.slice(comma + 1, end)}]`) as Json[] | undefined;
