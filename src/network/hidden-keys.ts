@@ -1,5 +1,5 @@
 // In a paid run, the process holds real keys. A case that is only replayed there reads a stand-in for each.
-import { PLACEHOLDER_KEY } from "../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../secrets/words.ts";
 import { currentNetwork } from "./context.ts";
 import { PROVIDER_KEYS, withEnvironment } from "./provider-keys.ts";
 

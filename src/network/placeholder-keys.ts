@@ -1,4 +1,4 @@
-import { PLACEHOLDER_KEY } from "../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../secrets/words.ts";
 import { currentNetwork } from "./context.ts";
 import { setEnvironmentDefaults } from "./node-internals.ts";
 import {

@@ -1,4 +1,4 @@
-import { PLACEHOLDER_KEY } from "../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../secrets/words.ts";
 import { setEnvironmentDefaults } from "./node-internals.ts";
 import { AZURE_KEY, signsInWithToken } from "./sign-in/azure-key.ts";
 import { CLOUD_DEFAULTS, withoutLogins } from "./sign-in/cloud-variables.ts";

@@ -10,7 +10,6 @@ import { isOrdinary, isStockValue, PLACEHOLDER_KEY, SHORTEST_SECRET, shortestCut
 
 /** What reports and errors show of a secret. A format 1 cassette holds it in place of every secret. */
 export const REDACTED = "[retread:redacted]";
-export { PLACEHOLDER_KEY };
 
 const SHORTEST_INDEXED = 3;
 

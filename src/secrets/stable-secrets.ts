@@ -3,9 +3,9 @@ import { applyEdits } from "../shared/edits.ts";
 import type { Bindings } from "./bindings.ts";
 import { editsOf, type FoundSecret } from "./found.ts";
 import { findKeyShapes } from "./key-shapes.ts";
-import { PLACEHOLDER_KEY, REDACTED } from "./secrets.ts";
+import { REDACTED } from "./secrets.ts";
 import { secretMarker } from "./stored-secrets.ts";
-import { isStockValue } from "./words.ts";
+import { isStockValue, PLACEHOLDER_KEY } from "./words.ts";
 
 /** The recording that a run's texts are made stable for. */
 export interface Recording {

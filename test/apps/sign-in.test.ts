@@ -5,7 +5,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { withoutLogins } from "../../src/network/sign-in/cloud-variables.ts";
 import { isCloudSignIn } from "../../src/network/sign-in/requests.ts";
-import { PLACEHOLDER_KEY } from "../../src/secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../../src/secrets/words.ts";
 import { createProject, repo } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { startServer } from "../support/server.ts";

@@ -318,8 +318,7 @@ test.each([
   ["experimental: { viteModuleRunner: false }", false],
   [vitestVersion.startsWith("4.") ? "experimental: { fsModuleCache: true }" : "fsModuleCache: true", false],
 ])("a project's config says whether Vite transforms its files in every run (%s)", (options, wanted) =>
-  expectNotes(
-    { options, plugin: "configureVitest({ project }) { note(internals.transformsEveryRun(project)); }" },
-    [wanted],
-  ),
+  expectNotes({ options, plugin: "configureVitest({ project }) { note(internals.transformsEveryRun(project)); }" }, [
+    wanted,
+  ]),
 );

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { KEY_VARIABLES, standInKeys } from "../../network/provider-keys.ts";
 import { AZURE_KEY } from "../../network/sign-in/azure-key.ts";
-import { PLACEHOLDER_KEY } from "../../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../../secrets/words.ts";
 import { readText } from "../../shared/files.ts";
 import type { ServerSpec } from "./types.ts";
 

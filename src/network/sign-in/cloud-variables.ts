@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { PLACEHOLDER_KEY } from "../../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../../secrets/words.ts";
 import { builtAsset } from "../../shared/built-file.ts";
 import { readText } from "../../shared/files.ts";
 import { escapeRegExp } from "../../shared/text.ts";

@@ -1,5 +1,5 @@
 // Knows the requests with which a client gets its credentials, and what to answer in a replay.
-import { PLACEHOLDER_KEY } from "../../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../../secrets/words.ts";
 import { isObject, type Json } from "../../shared/json.ts";
 import type { HttpReply, HttpRequest } from "../channels/http/types.ts";
 

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { KEY_HEADERS, noteHeaderCredentials } from "../../../secrets/credentials.ts";
-import { PLACEHOLDER_KEY } from "../../../secrets/secrets.ts";
+import { PLACEHOLDER_KEY } from "../../../secrets/words.ts";
 import { configError, RetreadError } from "../../../shared/errors.ts";
 import { isForApp } from "../../apps/with-apps.ts";
 import { revealKeys } from "../../hidden-keys.ts";
