@@ -34,6 +34,7 @@ export function withAdvice(verdict: unknown, trial: Trial, hasCassette: boolean,
     lines.push("If the change is intended, pay only from this step on:", `  ${commandFor(trial, "heal")}`);
   if (verdict.kind === "request" && !offPolicy)
     lines.push("To run the checks with the model's output held fixed:", `  ${commandFor(trial, "ablate")}`);
-  lines.push(`To record the whole case${hasCassette ? " again" : ""}:`, `  ${commandFor(trial, "record")}`);
+  if (hasCassette) lines.push("To record the whole case again:", `  ${commandFor(trial, "record")}`);
+  else lines.push("To record the whole case:", `  ${commandFor(trial, "heal")}`);
   return new DivergenceError(lines.join("\n"), verdict);
 }

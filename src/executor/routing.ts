@@ -13,6 +13,7 @@ export async function routingOf(trial: Trial, cassette: Cassette | undefined): P
   const { billed, other, offPolicy } = trial.rules;
   // A scripted recording and a real one are never mixed.
   const canContinue = script === cassette?.scripted;
+  // The advice is heal, since record would pay again for a stopped recording, and for the test's other cassettes.
   const missing = `${trial.isSetup ? "It" : `The case "${id}"`} has no cassette: ${trial.shown(trial.cassettePath)} is missing.\nRecord it once:`;
   return {
     caseId: id,
@@ -26,7 +27,7 @@ export async function routingOf(trial: Trial, cassette: Cassette | undefined): P
     script: await scriptOf(trial, !billed.live && cassette !== undefined),
     faults: options.faults?.length ? await faultsOf(options.faults) : undefined,
     connectsAnywhere: isUnrecorded(settings.mode) && other.live,
-    noCassette: (cassette ?? script ?? log) ? undefined : configError(`${missing}\n  ${commandFor(trial, "record")}`),
+    noCassette: (cassette ?? script ?? log) ? undefined : configError(`${missing}\n  ${commandFor(trial, "heal")}`),
     handlers: options.handlers ?? [],
     allowed: hostPattern([...settings.allowHosts, ...(options.allowHosts ?? [])]),
     spending: trial.spending,

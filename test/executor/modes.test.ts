@@ -250,7 +250,7 @@ describe("a cassette that cannot be used is bad configuration", () => {
     const { failureClass, message } = await createCase().run("replay", () => toolLoop({}).catch(() => "Sorry."));
     expect(failureClass).toBe("bad-configuration");
     expect(message).toBe(
-      'The case "case" has no cassette: cassettes/case.json is missing.\nRecord it once:\n  RETREAD_MODE=record vitest run',
+      'The case "case" has no cassette: cassettes/case.json is missing.\nRecord it once:\n  RETREAD_MODE=heal vitest run',
     );
   });
 
