@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { overridableSettings } from "../executor/settings.ts";
 import { probeReport, type ProbeReport } from "../probe/probe-report.ts";
 import { sampleSteps } from "../probe/sample.ts";
+import { distinctSteps } from "../probe/shared-recordings.ts";
 import type { SurveyedTrial } from "../probe/types.ts";
 import { addProbe } from "../report/add-probe.ts";
 import { caseName } from "../results/case-name.ts";
@@ -50,7 +51,7 @@ export async function runProbe(given: ProbeOptions = {}): Promise<ProbeReport> {
   const found = await runSurvey(options, { survey: {} });
   const { settings } = found;
   const seed = chosenSeed ?? settings.seed;
-  const all = found.trials.flatMap((trial) => trial.steps.map((step) => ({ ...step, id: trial.id, trial })));
+  const all = distinctSteps(found.trials).map((step) => ({ ...step, id: step.trial.id }));
   const gaps = gapsOf(found.trials);
   if (all.length === 0) {
     throw configError(

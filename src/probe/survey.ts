@@ -11,6 +11,7 @@ import { trialOf } from "../executor/trial.ts";
 import type { TrialResult, TrialSpec } from "../executor/types.ts";
 import { withNetwork } from "../network/context.ts";
 import type { WatchedCall } from "../network/recorder/types.ts";
+import { digest } from "../shared/digest.ts";
 import type { Bill } from "../trajectory/types.ts";
 import { askStep } from "./ask-step.ts";
 import type { SurveyedStep, SurveyedTrial } from "./types.ts";
@@ -51,12 +52,18 @@ async function surveyOf(
   watched: WatchedCall[],
   host: TestHost,
 ): Promise<SurveyedTrial> {
-  const { id, variant, trial, settings, spending, options } = spec;
+  const { id, variant, trial, recordedCase, settings, spending, options } = spec;
+  const { files, cassettePath } = trialOf(spec);
   const { sample = [], model } = host.plan.survey!;
   const isStandIn = result.scripted || result.log !== undefined;
   const steps = (isStandIn ? [] : watched.filter(isStep)).map(async (each, index): Promise<SurveyedStep> => {
     const key = `${name}${each.call.exchange!.index}`;
-    const step = { key, step: index + 1, isChanged: each.call.drift !== undefined };
+    const step = {
+      key,
+      question: questionOf(each.call, files.plain),
+      step: index + 1,
+      isChanged: each.call.drift !== undefined,
+    };
     return sample.includes(key) ? { ...step, asked: await askStep(each, { ...settings, spending, model }) } : step;
   });
 
@@ -66,7 +73,7 @@ async function surveyOf(
   const isMiss = (call: Call): boolean => call.offPolicy === true || (hasDiverged && !call.source);
   const billsFrom = (isFirst: (call: Call) => boolean): Bill[] =>
     isStandIn ? [] : billsAfter(cassette, calls, isFirst);
-  const isUnrecorded = !isStandIn && !options.script && !existsSync(trialOf(spec).cassettePath);
+  const isUnrecorded = !isStandIn && !options.script && !existsSync(cassettePath);
   const isChanged = hasDiverged || result.offPolicy !== undefined;
   const isOutdated = calls.some(isStale) && !isChanged;
   const isCutShort = result.score === undefined || result.failureClass === "timeout";
@@ -74,6 +81,8 @@ async function surveyOf(
     id,
     variant,
     trial,
+    recordedCase,
+    hasOwnCassette: recordedCase === undefined || cassettePath !== files.plain,
     file: host.file,
     test: host.name,
     state: isUnrecorded ? "unrecorded" : isChanged ? "changed" : isOutdated ? "stale" : "current",
@@ -82,6 +91,11 @@ async function surveyOf(
     bills: { changed: billsFrom(isMiss), withStale: billsFrom((call) => isMiss(call) || isStale(call)) },
     steps: await Promise.all(steps),
   };
+}
+
+function questionOf({ exchange, drift }: Call, recording: string): string {
+  const edits = drift && [drift.changes.map(({ id }) => id), drift.acceptances];
+  return digest(JSON.stringify([recording, exchange!.index, exchange!.request, exchange!.digest, edits]));
 }
 
 /** Whether a call is one of the agent's steps, answered from the cassette, that could be sent again. */

@@ -13,6 +13,8 @@ export interface Survey {
 export interface SurveyedStep {
   /** Names the step in every run of the same recording. */
   key: string;
+  /** Equal for two cases that share a recording, where they send the same request at the same step of it. */
+  question: string;
   /** Counts from 1. */
   step: number;
   /** The request differs from the recorded one, in a way that is accepted or not. */
@@ -25,6 +27,9 @@ export interface SurveyedTrial {
   id: string;
   variant?: string;
   trial: number;
+  /** The case whose recording this one replays or, if `hasOwnCassette`, has branched from. */
+  recordedCase?: string;
+  hasOwnCassette: boolean;
   /** The case file, absolute, and the name of the test in it. */
   file: string;
   test: string;

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { shuffled } from "../../probe/sample.ts";
+import { healedWith } from "../../probe/shared-recordings.ts";
 import { describeSpend, spendOf } from "../../probe/spend.ts";
 import type { SurveyedTrial } from "../../probe/types.ts";
 import { configError } from "../../shared/errors.ts";
@@ -31,10 +32,14 @@ export async function run(files: string[], { dryRun, stale, sample, seed, ...fla
   const { settings } = found;
   const takesStale = stale === true || !settings.allowStale;
   const due = found.trials.filter(({ state }) => state !== "current" && (takesStale || state !== "stale"));
-  const ids = new Set(shuffled(idsOf(due), seed ?? settings.seed, String).slice(0, sample));
-  const chosen = due.filter(({ id }) => ids.has(id));
-  if (!dryRun && chosen.length > 0)
-    return runAndPrint(options, flags, { healStale: stale, only: onlyTestsOf(chosen, found) });
+  const paying = due.filter((trial) => !healedWith(trial, due));
+  const ids = new Set(shuffled(idsOf(paying), seed ?? settings.seed, String).slice(0, sample));
+  const chosen = paying.filter(({ id }) => ids.has(id));
+  if (!dryRun && chosen.length > 0) {
+    // The cases that share a renewed recording run too, so that their baselines follow it.
+    const sharing = due.filter((trial) => healedWith(trial, chosen));
+    return runAndPrint(options, flags, { healStale: stale, only: onlyTestsOf([...chosen, ...sharing], found) });
+  }
   printEstimate(chosen, found, { takesStale, json: flags.json });
   return 0;
 }
