@@ -1,4 +1,5 @@
-// Every use of an interface that msw does not document. test/contracts/msw.test.ts checks each one.
+// Every use of an interface that msw does not document. test/contracts/msw.test.ts checks each one of msw 2, and
+// test/package/install.test.ts those of msw 3.
 
 /** A request handler of msw 2 or 3, whose classes are not assignable to each other. */
 export interface MswHandler {
@@ -22,4 +23,9 @@ export function runningInterceptors(): { symbol: symbol; dispose(): void }[] {
     const { value } = Object.getOwnPropertyDescriptor(globalThis, key)!;
     return value?.symbol === key && typeof value.dispose === "function" ? [value] : [];
   });
+}
+
+/** Whether a server of msw 3 has taken a socket over. It passes on what is not its own over a second one, to the same address. */
+export function isTakenByMsw(socket: object): boolean {
+  return Object.getOwnPropertySymbols(socket).some(({ description }) => description === "kPatched");
 }

@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { expect, inject, test } from "vitest";
 import { config, repo, tempFolder } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { startServer } from "../support/server.ts";
 
 const agent = `
   import { writeFileSync } from "node:fs";
@@ -47,6 +48,18 @@ const withHandlers = `
   const run = async () => (await (await fetch(url)).text()) + " " + (await (await fetch(url)).text());
   benchCase("stock", { harness: defineHarness({ name: "shop", run }), handlers, trials: 2 }, ({ trajectory }) =>
     expect(trajectory.finalResponse).toBe("first later"));`;
+
+const withOwnServer = `
+  import { http, HttpResponse } from "msw";
+  import { setupServer } from "msw/node";
+  import { expect } from "vitest";
+  import { benchCase, defineHarness } from "vitest-retread";
+
+  const { SHOP } = process.env;
+  setupServer(http.get(SHOP + "/mine", () => HttpResponse.text("mine"))).listen();
+  const run = async () => (await (await fetch(SHOP + "/mine")).text()) + " " + (await (await fetch(SHOP)).text());
+  benchCase("own", { harness: defineHarness({ name: "shop", run }) }, ({ trajectory }) =>
+    expect(trajectory.finalResponse).toBe("mine real"));`;
 
 /** Both start from what is committed, and leave the checkout's own `dist` alone. */
 const sources = {
@@ -106,7 +119,7 @@ test.for(Object.keys(sources))("from %s: record, replay, break, re-record, accep
   expect((await npx(["retread", "inspect", "cassettes/greet.json"])).all).toContain("It was saved.");
 });
 
-test("handlers work under npm and pnpm: from the package's own msw, and from the project's msw 2 or 3", async () => {
+test("handlers and servers work under npm and pnpm: from the package's own msw, and from the project's msw 2 or 3", async () => {
   const folder = tempFolder();
   const tarball = inject("tarball");
   await execa("npm", ["install", "--prefix", "tools", "pnpm@10"], { cwd: folder });
@@ -114,6 +127,7 @@ test("handlers work under npm and pnpm: from the package's own msw, and from the
   // msw 3 and Vitest 5 need Node 22.
   const [vitest, msw] = Number.parseInt(process.versions.node) >= 22 ? ["vitest@5", "msw@3"] : ["vitest@4.1", "msw@2"];
   const registry = (await execa("npm", ["config", "get", "registry"])).stdout;
+  const shop = await startServer((_request, response) => response.end("real"));
   const managers = { npm: ["npm", "install"], pnpm: [pnpm, "add", "--registry", registry] };
 
   for (const [name, [manager, ...add]] of Object.entries(managers)) {
@@ -123,12 +137,13 @@ test("handlers work under npm and pnpm: from the package's own msw, and from the
       "package.json": '{ "type": "module" }',
       "vitest.config.ts": config(),
       "a.bench-case.ts": withHandlers,
+      "b.bench-case.ts": withOwnServer,
     };
     for (const [file, content] of Object.entries(files)) writeFileSync(join(cwd, file), content);
     for (const packages of [[vitest, tarball], [msw]]) {
       await execa(manager, [...add, "--save-dev", ...packages], { cwd });
       const args = ["node_modules/vitest/vitest.mjs", "run", "--project", "agent-evals"];
-      const env = { PATH: process.env.PATH, HOME: folder, NO_COLOR: "1" };
+      const env = { PATH: process.env.PATH, HOME: folder, NO_COLOR: "1", RETREAD_MODE: "record", SHOP: shop.url };
       const { exitCode, all } = await execa(process.execPath, args, {
         cwd,
         env,

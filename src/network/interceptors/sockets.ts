@@ -3,7 +3,8 @@
 import { syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
 import { requireLazily } from "../../shared/lazy.ts";
-import { hiddenModelCall } from "../hosts.ts";
+import { authorityOf, hiddenModelCall } from "../hosts.ts";
+import { isTakenByMsw } from "../msw-internals.ts";
 import { connectArguments, holdWrites } from "../node-internals.ts";
 import type { Address, ConnectOptions } from "../types.ts";
 import { type ClientListeners, isHttpClient, watchHttpClients } from "./http-clients.ts";
@@ -44,9 +45,11 @@ export function catchConnections(
   catcherFor: (target: Address) => Catcher | undefined,
   listeners: Partial<ClientListeners> = {},
 ): void {
+  /** Where msw opens the real connection for an HTTP client, with nothing to show whose it is. */
+  const behindMsw = new Set<string>();
   const plan = (options: ConnectOptions): { catcher: Catcher; target: Address; isHttp: boolean } | undefined => {
     const target = { host: options.host || "localhost", port: Number(options.port) };
-    const isHttp = isHttpClient(options, target.port);
+    const isHttp = isHttpClient(options, target.port) || behindMsw.has(authorityOf(target));
     const catcher = options.path || Number.isNaN(target.port) ? undefined : catcherFor(target);
     return catcher && { catcher, target, isHttp };
   };
@@ -56,6 +59,7 @@ export function catchConnections(
     const planned = plan(options);
     if (!planned) return realConnect.apply(this, args);
     const { catcher, target, isHttp } = planned;
+    if (isHttp && isTakenByMsw(this)) behindMsw.add(authorityOf(target));
     if (isHttp && !("encrypted" in this)) return lead(this, catcher, target, options, callback);
     return openRaw(this, catcher, target, () => realConnect.apply(this, args));
   };
