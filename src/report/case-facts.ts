@@ -15,6 +15,12 @@ export function marksOf({ trials, flaky }: StoredCase): Mark[] {
   return marks;
 }
 
+/** The verification level, or `not reached` where every run ended before its checks. */
+export function levelOf({ trials, verificationLevel, status }: StoredCase): string {
+  const wasChecked = status === "passed" || trials.some(({ behaviour, score }) => behaviour || score);
+  return wasChecked || verificationLevel !== "none" ? verificationLevel : "not reached";
+}
+
 /** How a case is headed in a list: its standing against the baseline when that is news, or else its outcome. */
 export function headline({ status, baseline }: StoredCase): Headline {
   if (baseline?.state === "regression") return "regression";

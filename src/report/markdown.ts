@@ -3,7 +3,7 @@ import { namedScore, scoreNames } from "../results/statistics/named-scores.ts";
 import type { CaseResult, Report, Summary } from "../results/types.ts";
 import { codeBlock, codeCell, codeSpan, table } from "../shared/markdown-text.ts";
 import { count, integer, shorten } from "../shared/text.ts";
-import { headline, marksOf, urgency } from "./case-facts.ts";
+import { headline, levelOf, marksOf, urgency } from "./case-facts.ts";
 import { caseList, changesOf, unexplained } from "./changes.ts";
 import { type CaseOutput, commandOutputsOf, outputGiven } from "./command-outputs.ts";
 import { percent } from "../shared/percent.ts";
@@ -98,7 +98,7 @@ function caseTable(cases: CaseResult[]): string[] {
         `${result.trials.filter((trial) => trial.status === "passed").length}/${result.trials.length}`,
         result.score === undefined ? "" : score(result.score),
         ...scorers.map((scorer) => scoreCell(result, scorer)),
-        result.verificationLevel,
+        levelOf(result),
         result.baseline?.state ?? "",
       ].join(" | "),
   );

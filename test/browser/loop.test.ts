@@ -73,6 +73,9 @@ test("a loop's page leads from each iteration to its plan, diff, evidence and tr
   await texts("nav[aria-label=Roles] a").toEqual(["Planner", "Planner 2", "Developer", "QA"]);
   await page.getByRole("link", { name: "Developer" }).click();
   await expect.poll(() => card("Steps").textContent()).toContain("echo f5 >> features.txt");
-  await page.goto(page.url().replace("n=5", "n=99"));
+  await texts(".notice.bad").toEqual([]);
+  await page.goto(page.url().replace("n=5", "n=7"));
+  await texts(".notice.bad").toEqual([expect.stringContaining("Its work was undone")]);
+  await page.goto(page.url().replace("n=7", "n=99"));
   await texts("main").toEqual(["This loop has no such iteration."]);
 });

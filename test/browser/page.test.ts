@@ -93,7 +93,11 @@ test("a case shows its lanes, steps, diff, verifier and alignment with the basel
   await texts(".result pre").toEqual(["No such file"]);
   const last = page.getByRole("button", { name: "Step 4: reply" });
   await page.getByLabel("To scale").check();
-  await expect.poll(() => last.evaluate(({ style }) => [style.left, style.width])).toEqual(["50%", "50%"]);
+  const shares = () =>
+    last.evaluate(({ offsetLeft, offsetWidth, parentElement }) =>
+      [offsetLeft, offsetWidth].map((length) => (length / parentElement.offsetWidth).toFixed(2)),
+    );
+  await expect.poll(shares).toEqual(["0.50", "0.50"]);
 });
 
 test("a divergence shows both requests, with even a changed line ending visible", async () => {

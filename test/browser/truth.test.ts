@@ -68,6 +68,9 @@ test("parallel agents are drawn at once, and a timeline without timing says that
   const boxOf = (name) => page.getByRole("button", { name }).boundingBox();
   const [first, third] = [await boxOf("Step 1:"), await boxOf("Step 3:")];
   expect(third.x).toBeLessThan(first.x + first.width - 5);
+  const [instant, lane] = [await boxOf("Step 7:"), await page.locator(".lane > div").last().boundingBox()];
+  expect(instant.width).toBeGreaterThan(7);
+  expect(instant.x + instant.width).toBeLessThan(lane.x + lane.width + 1);
 
   const steps = [step({ agent: "a" }), step({ agent: "b" })];
   const untimed = await openReport(reportOf([result("a", { trials: [trial({ detail: { steps } })] })]), "#case?id=a");

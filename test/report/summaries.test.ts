@@ -97,6 +97,7 @@ test("the Markdown leads with the regression and lists every case with its level
   expect(markdown).not.toContain("verification: none");
   expect(markdown).toContain("Cause: `tools.ts changed, model output held fixed`");
   expect(markdown).toContain("| `fix-sum` | failed | 0/1 | 0.00 | compiled | regression |");
+  expect(markdown).toContain("| `outage` | errored | 0/1 |  | not reached |  |");
   expect(markdown).toContain("| `loop` | passed, scripted | 1/1 | 1.00 | none |  |");
 });
 

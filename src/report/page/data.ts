@@ -3,7 +3,7 @@ import { caseName } from "../../results/case-name.ts";
 import { tokensOf } from "../../results/statistics/measures.ts";
 import { scoreNames } from "../../results/statistics/named-scores.ts";
 import type { Summary } from "../../results/types.ts";
-import { type Headline, type Mark, firstReason, headline, marksOf } from "../case-facts.ts";
+import { type Headline, type Mark, firstReason, headline, levelOf, marksOf } from "../case-facts.ts";
 import { changesOf } from "../changes.ts";
 import type { PageTexts, TextId, TrialTexts } from "../page-texts.ts";
 import type { StoredCase, StoredReport } from "../stored-report.ts";
@@ -18,7 +18,6 @@ export interface Row extends StoredCase {
   /** Why it is noteworthy, in one line. */
   reason: string;
   changes: Summary["changes"];
-  /** The verification level, or `not reached` where every run ended before its checks. */
   level: string;
   marks: Mark[];
   steps: number;
@@ -45,11 +44,6 @@ function isKnownFailure({ status, baseline, failureClass }: StoredCase): boolean
 function reasonOf(result: StoredCase, changes: Summary["changes"]): string {
   if (result.failureClass !== "divergence" || changes.length === 0) return firstReason(result);
   return `Differs from its recording in ${changes.map(({ where }) => where).join(", and in ")}`;
-}
-
-function levelOf({ trials, verificationLevel, status }: StoredCase): string {
-  const wasChecked = status === "passed" || trials.some(({ behaviour, score }) => behaviour || score);
-  return wasChecked || verificationLevel !== "none" ? verificationLevel : "not reached";
 }
 
 export const rows: Row[] = report.cases.map((result, index) => {

@@ -17,6 +17,9 @@ interface TimelineProps {
 /** The least width of a step, in rem. A timeline that needs more room scrolls. */
 const STEP_WIDTH = 1.75;
 
+/** A step that took next to no time can still be seen and clicked, also at the end of its lane. */
+const THINNEST = "8px";
+
 /** Whether two agents were waiting for the model at once. */
 function hasParallelAgents(steps: Step[]): boolean {
   const ends = new Map<string, number>();
@@ -44,12 +47,13 @@ export function Timeline({ steps, lanes, selected, onSelect, children }: Timelin
   const blocks = new Map(lanes.map((lane) => [lane, [] as VNode[]]));
   for (const [index, step] of steps.entries()) {
     const { startMs, durationMs } = spans[index]!;
+    const [left, width] = [share((startMs - start) / length), share(durationMs / length)];
     const failed = step.toolCalls.some((call) => call.status === "error");
     const title = `Step ${index + 1}: ${step.toolCalls.map((call) => call.name).join(", ") || "reply"}`;
     blocks.get(step.agent)?.push(
       <button
         class={failed ? "bad" : step.toolCalls.length ? "calls" : ""}
-        style={{ left: share((startMs - start) / length), width: share(durationMs / length) }}
+        style={{ left: `min(${left}, 100% - ${THINNEST})`, width, minWidth: THINNEST }}
         title={title}
         aria-label={title}
         aria-current={index + 1 === selected && "step"}

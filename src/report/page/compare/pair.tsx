@@ -28,8 +28,8 @@ export function marked(parts: Change[], side: "before" | "after", whole: boolean
     if (part.added) return side === "after" && <ins>{visible(value)}</ins>;
     if (whole || !isLong(part)) return value;
     const [head, tail] = [
-      index > 0 ? value.slice(0, CONTEXT) : "",
-      index < parts.length - 1 ? value.slice(-CONTEXT) : "",
+      index > 0 ? value.slice(0, CONTEXT).replace(/\s\S{1,20}$/, "") : "",
+      index < parts.length - 1 ? value.slice(-CONTEXT).replace(/^\S{1,20}\s/, "") : "",
     ];
     return [head, <i class="gap">{integer(value.length - head.length - tail.length)} characters alike</i>, tail];
   });

@@ -145,6 +145,9 @@ export function IterationView({ row, last, params }: { row: IterationRow; last: 
             ["Time", spent && timeText(spent.seconds)],
           ]}
         />
+        {decision === "rolled-back" && (
+          <p class="notice bad">Its work was undone, because it broke something that was verified before.</p>
+        )}
         {incidents.map((incident) => (
           <p class="notice warn">{incident}</p>
         ))}

@@ -40,6 +40,7 @@ export function VerificationLevels(): VNode {
   return (
     <Card title="Verification levels" note="strongest evidence first">
       <Bars bars={bars} />
+      <p class="note">“none” means that no verifier checked the result. The case's own assertions still count.</p>
     </Card>
   );
 }
