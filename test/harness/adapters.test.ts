@@ -42,6 +42,17 @@ test("dsh names a missing plugin, and refuses a second turn", async () => {
   );
 });
 
+test.each([
+  ["dsh", "DEEPSEEK"],
+  ["claude-code", "ANTHROPIC"],
+])("%s finds a token in its usual variable when apiKeyEnv names another", async (name, prefix) => {
+  vi.stubEnv("OWN_KEY", "made-up-own-key").stubEnv(`${prefix}_API_KEY`, "made-up-usual-key");
+  const cli = `#!/bin/sh\ncurl -qsf -H "x-api-key: $${prefix}_API_KEY" "$${prefix}_BASE_URL/models"`;
+  const context = createContext({ files: { cli }, paid: true });
+  await adapters[name]({ bin: "./cli", baseURL: "http://127.0.0.1:1", apiKeyEnv: "OWN_KEY" }).run(context);
+  expect(context.seen.sent.map(({ headers }) => headers.get("x-api-key"))).toEqual(["made-up-own-key"]);
+});
+
 test("local patches, plugins and servers are watched", () => {
   const mcpServers = { notes: { command: "node", args: ["./server.js"] } };
   const harness = dsh({ plugins: ["./a.js", "@scope/b"], patches: ["c.yml", { id: "d" }], mcpServers });

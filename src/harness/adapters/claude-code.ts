@@ -45,6 +45,7 @@ export function claudeCode(options: ClaudeCodeOptions = {}): ProgramHarness {
       program: "claude",
       package: "@anthropic-ai/claude-code",
       provider: "anthropic",
+      keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
       policy: "Claude Code's own permissions",
       volatile: [
         /- Platform: \w+\n - Shell: .*\n - OS Version: .*/,

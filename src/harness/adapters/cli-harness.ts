@@ -62,6 +62,8 @@ export interface CliTurn extends ProgramContext, PromptTurn {
 export interface Cli
   extends CliPackage, HarnessDefaults, Pick<ProgramDriver, "policy" | "oneTurnOnly" | "read" | "shell"> {
   provider: string;
+  /** For a CLI that cannot be told where its key is: the variables that it reads. */
+  keyVariables?: [usual: string, ...others: string[]];
   launch(turn: CliTurn): Omit<Launch, "command"> & { args: string[] };
 }
 
@@ -73,6 +75,7 @@ export function serverTable(servers: CliTurn["mcpServers"], settings: object): o
 export function cliHarness(cli: Cli, options: CliOptions): ProgramHarness {
   const { args = [], baseURL, apiKeyEnv } = options;
   const servers = Object.entries(options.mcpServers ?? {});
+  const keyVariable = apiKeyEnv && !cli.keyVariables?.includes(apiKeyEnv) && cli.keyVariables?.[0];
   let from = process.cwd();
   const program: ProgramDriver = {
     ...cli,
@@ -93,7 +96,8 @@ export function cliHarness(cli: Cli, options: CliOptions): ProgramHarness {
           { command: placed(server.command), args: server.args?.map(placed) ?? [], env: server.env ?? {} },
         ]),
       });
-      return { ...launch, command: [bin, ...launch.args] };
+      const env = { ...launch.env, ...(keyVariable && { [keyVariable]: context.token }) };
+      return { ...launch, env, command: [bin, ...launch.args] };
     },
   };
   const words = [...args, ...servers.flatMap(([, server]) => [server.command, ...(server.args ?? [])])];

@@ -63,6 +63,7 @@ export function dsh(options: DshOptions = {}): ProgramHarness {
       program: "dsh",
       package: "@deepseek-ai/dsh",
       provider: "deepseek",
+      keyVariables: ["DEEPSEEK_API_KEY"],
       policy: "dsh's own sandbox",
       oneTurnOnly: "Its headless profile cannot continue a session, so join the turns into one prompt.",
       plugins: plugins.map(({ name }) => name),
