@@ -1,6 +1,7 @@
 import { asError } from "../executor/run-checks.ts";
 import type { TrialChecks } from "../executor/types.ts";
 import { namedScoresOf } from "../executor/verdict.ts";
+import { withGetter } from "../shared/attachment.ts";
 import { configError, messageOf, RetreadError } from "../shared/errors.ts";
 import type { Collected } from "../verify/collect-results.ts";
 import type { CaseDefinition, TestHost } from "./types.ts";
@@ -19,16 +20,11 @@ export function caseChecks(definition: CaseDefinition, trial: number, host: Test
         option === undefined || option === false
           ? undefined
           : (await import("../verify/programmatic-collect.ts")).programmaticCollect(trajectory, option);
-      const context = {
-        trajectory,
-        trial,
-        variant,
-        scores: namedScoresOf(verdicts) ?? {},
-        get collected(): Collected {
-          if (collected) return collected;
-          throw configError(`The check of "${id}" reads \`collected\`, which needs the programmaticCollect option.`);
-        },
-      };
+      const scores = namedScoresOf(verdicts) ?? {};
+      const context = withGetter({ trajectory, trial, variant, scores }, "collected", (): Collected => {
+        if (collected) return collected;
+        throw configError(`The check of "${id}" reads \`collected\`, which needs the programmaticCollect option.`);
+      });
       const errors: unknown[] = [];
       try {
         await check?.(context);

@@ -7,6 +7,7 @@ import { currentCaller, networkOf, withCaller } from "../network/case-network.ts
 import type { Recorder } from "../network/recorder/recorder.ts";
 import type { Caller } from "../network/recorder/types.ts";
 import type { ModelReply } from "../protocols/types.ts";
+import { withGetter } from "../shared/attachment.ts";
 import { digest } from "../shared/digest.ts";
 import { textOrJson } from "../shared/json.ts";
 import { sumUsage, totalTokens } from "../trajectory/usage.ts";
@@ -29,12 +30,9 @@ export function harnessContext(execution: Execution, task: Task): AdapterContext
   const { trial, workspace, recorder } = execution;
   const { id, settings } = trial;
   const caller = (): Caller => currentCaller(recorder) ?? execution.caller;
-  return {
+  const context: Omit<AdapterContext<unknown, string | string[]>, "workspace"> = {
     prompt: task.prompt,
     input: task.input,
-    get workspace() {
-      return task.workspace ?? workspace.open();
-    },
     signal: execution.signal,
     trial: trial.trial,
     seed: Number.parseInt(digest(`${settings.seed} ${id} ${trial.trial}`).slice(0, 7), 16),
@@ -59,6 +57,7 @@ export function harnessContext(execution: Execution, task: Task): AdapterContext
       report: (facts) => task.report?.(facts),
     },
   };
+  return withGetter(context, "workspace", () => task.workspace ?? workspace.open());
 }
 
 /** Runs a judge's or a simulated user's harness as `caller`, and gives its answer. */

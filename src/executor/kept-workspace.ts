@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { cassettePath } from "../cassette/path.ts";
 import { readText, writeAtomic } from "../shared/files.ts";
 import { isRunFolder } from "../shared/run-folder.ts";
@@ -20,6 +20,5 @@ export function removeKeptWorkspace(trial: Trial): void {
 }
 
 function notePath({ settings, id, variant, trial }: Trial): string {
-  const path = cassettePath(join(settings.outputDir, "workspaces"), { id, variant, trial });
-  return join(dirname(path), `${basename(path, ".json")}.txt`);
+  return cassettePath(join(settings.outputDir, "workspaces"), { id, variant, trial }).replace(/json$/, "txt");
 }

@@ -27,7 +27,8 @@ export function observedOf(
   const replies = (): string =>
     stable(JSON.stringify(steps.map(({ text, toolCalls }) => [text, toolCalls.map(({ name, args }) => [name, args])])));
   const answered = recorded.length > 0 ? recorded.filter((exchange) => partyOf(exchange) === "agent") : calls;
-  const providers = distinct<Traffic>(answered, ({ channel, request }) => channel.host?.(request) ?? "");
+  const byOrigin = new Map(answered.map((each) => [each.channel.provider?.originOf?.(each.request), each]));
+  const providers = distinct<Traffic>([...byOrigin.values()], ({ channel, request }) => channel.host?.(request) ?? "");
   return {
     ...digests,
     providers,

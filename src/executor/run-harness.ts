@@ -9,6 +9,7 @@ import type { Recorder } from "../network/recorder/recorder.ts";
 import { enterRun } from "../network/recorder/shared-queue.ts";
 import type { FaultOutcome, Routing, Side } from "../network/recorder/types.ts";
 import { uncheckedNote } from "../secrets/keyed-marks.ts";
+import { withGetter } from "../shared/attachment.ts";
 import { messageOf, RetreadError } from "../shared/errors.ts";
 import { createTrajectory } from "../trajectory/create-trajectory.ts";
 import type { Step, Trajectory } from "../trajectory/types.ts";
@@ -93,7 +94,7 @@ export async function runHarness(execution: Execution): Promise<HarnessRun> {
     scripted: (trial.script ?? routing.cassette?.scripted) !== undefined,
     prices: settings.prices,
   });
-  Object.defineProperty(trajectory, "workspace", { get: () => workspace.open() });
+  withGetter(trajectory, "workspace", () => workspace.open());
   tools.settle(trajectory, options.harness);
   const faults = recorder.faults?.outcome();
   const { unchecked: names } = recorder.volatile.bindings;

@@ -1,4 +1,5 @@
 import type { Traffic } from "../cassette/types.ts";
+import { Attachment } from "../shared/attachment.ts";
 import { RetreadError } from "../shared/errors.ts";
 import { harnessNetworks } from "./apps/from-hooks.ts";
 import { withApps } from "./apps/with-apps.ts";
@@ -11,7 +12,7 @@ import type { Recorder } from "./recorder/recorder.ts";
 import type { Caller } from "./recorder/types.ts";
 import type { Address, Network } from "./types.ts";
 
-const callers = new WeakMap<Network, { recorder: Recorder; caller: Caller }>();
+const callers = new Attachment<Network, { recorder: Recorder; caller: Caller }>();
 
 /** Runs `work`, and everything that it starts, with its traffic going to `recorder` as that of `caller`. */
 export function withCaller<T>(recorder: Recorder, caller: Caller, work: () => T): T {
@@ -66,7 +67,7 @@ export function networkOf(recorder: Recorder, caller: Caller): Network {
     onClose: (cleanUp) => recorder.onClose(cleanUp),
   };
   callers.set(network, { recorder, caller });
-  if (!harnessNetworks.has(recorder)) harnessNetworks.set(recorder, network);
+  if (!harnessNetworks.get(recorder)) harnessNetworks.set(recorder, network);
   return withApps(network);
 }
 

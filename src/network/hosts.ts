@@ -38,6 +38,7 @@ export function hostPattern(entries: string[]): RegExp {
 }
 
 export const ANY_HOST = hostPattern(["*"]);
+const ANY_TELEMETRY = hostPattern(TELEMETRY);
 
 function sourceOf(entry: string): string {
   const bare = entry
@@ -57,7 +58,7 @@ export function addressOf(url: URL): string {
 
 /** Matches what is answered locally and not stored. */
 export function ignoredPattern(ignoreHosts: string[]): RegExp {
-  return hostPattern([...TELEMETRY, ...ignoreHosts]);
+  return ignoreHosts.length === 0 ? ANY_TELEMETRY : hostPattern([...TELEMETRY, ...ignoreHosts]);
 }
 
 /** Says why a raw connection was refused, and how to permit it. */

@@ -26,8 +26,8 @@ export function statedCost(usage: JsonObject): number | undefined {
 
 /** The counts that are above zero, or nothing when none is. */
 export function surchargedOf(counts: NonNullable<Billing["surcharged"]>): Billing["surcharged"] {
-  const given = Object.entries(counts).filter(([, count]) => count > 0);
-  return given.length > 0 ? Object.fromEntries(given) : undefined;
+  if (!Object.values(counts).some((count) => count > 0)) return undefined;
+  return Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0));
 }
 
 /** Notes those of `facts` that are known on a reply. Most replies have none. */

@@ -1,3 +1,4 @@
+import { withGetter } from "../shared/attachment.ts";
 import { metricsOf } from "./metrics.ts";
 import { talksToUser } from "./team.ts";
 import type { Agent, Metrics, Step, Trajectory, TrajectoryParts } from "./types.ts";
@@ -9,7 +10,7 @@ export function createTrajectory(parts: TrajectoryParts): Trajectory {
   const agents = parts.agents ?? agentsOf(steps);
   const last = steps.findLast(talksToUser(agents)) ?? steps.at(-1);
   let metrics: Metrics | undefined;
-  return {
+  const known = {
     ...parts,
     agents,
     finalResponse: parts.finalResponse ?? last?.text ?? "",
@@ -17,10 +18,9 @@ export function createTrajectory(parts: TrajectoryParts): Trajectory {
     toolCalls: steps.flatMap((step) => step.toolCalls),
     usage: sumUsage(steps.map((step) => step.usage)),
     workspace: parts.workspace ?? "",
-    get metrics() {
-      return (metrics ??= metricsOf(this));
-    },
   };
+  const trajectory: Trajectory = withGetter(known, "metrics", () => (metrics ??= metricsOf(trajectory)));
+  return trajectory;
 }
 
 /** The agents that took these steps, in order of appearance. */

@@ -1,7 +1,8 @@
+import { Attachment } from "../shared/attachment.ts";
 import type { Trajectory } from "../trajectory/types.ts";
 import type { RunLink } from "./types.ts";
 
-const links = new WeakMap<Trajectory, RunLink>();
+const links = new Attachment<Trajectory, RunLink>();
 
 export function linkRun(trajectory: Trajectory, link: RunLink): void {
   links.set(trajectory, link);

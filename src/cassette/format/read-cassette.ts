@@ -28,6 +28,7 @@ export interface CassetteSource {
   channels: readonly Channel[];
 }
 
+const DELTA_MEMBERS = new Set<string>(["extends", "set", "unset", "history", "texts"] satisfies (keyof RequestDelta)[]);
 const NO_FACTS = volatileFacts.parse({});
 
 /** The cassette at `path`, or nothing when there is no file. */
@@ -131,7 +132,9 @@ function exchangeOf(
   if (call.protocol && !protocol && !historyKey)
     throw new Error(`exchange ${index} has the unknown protocol "${call.protocol}"`);
 
-  const { extends: base, set: _set, unset: _unset, history: _history, texts: _texts, ...fields } = stored.request;
+  const { extends: base } = stored.request;
+  const fields: JsonObject = {};
+  for (const name in stored.request) if (!DELTA_MEMBERS.has(name)) fields[name] = stored.request[name];
   const { clock } = call;
   const readings = clock && { start: loadReadings(clock[0], origin), end: loadReadings(clock[1], origin) };
   const headers = (fields.headers as CallRequest["headers"]) ?? earlier[base ?? -1]?.request.headers;

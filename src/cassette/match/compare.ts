@@ -81,8 +81,7 @@ export class Comparer {
         difference = this.#members(recorded, current, comparison, depth + 1);
       else difference = this.#whole(recorded, current);
       if (key === "properties" && this.#isForModel) difference ??= orderDifference(recorded, current);
-      if (!difference && depth > 0 && depth <= SHARED_DEPTH)
-        comparison.onAccept.push(() => this.#matches.set(current, recorded));
+      if (!difference && depth > 0 && depth <= SHARED_DEPTH) this.#remember(recorded, current, comparison);
       return difference;
     }
     if (recorded === current && (typeof recorded !== "string" || this.#volatile.ids.numbers.size === 0))
@@ -100,6 +99,10 @@ export class Comparer {
       String(key),
     );
     return mismatch && { path: [], recorded: unmask(mismatch.recorded), current: mismatch.current };
+  }
+
+  #remember(recorded: object, current: object, comparison: Comparison): void {
+    comparison.onAccept.push(() => this.#matches.set(current, recorded));
   }
 
   #items(recorded: Json[], current: Json[], comparison: Comparison, depth: number): Difference | undefined {

@@ -1,4 +1,5 @@
 // A program that an import, a hook or a set-up started may be the agent's server. Cases take turns with such programs.
+import { Attachment } from "../../shared/attachment.ts";
 import { listenerOn } from "../gateway/own-servers.ts";
 import { isLoopback } from "../hosts.ts";
 import type { Recorder } from "../recorder/recorder.ts";
@@ -15,7 +16,7 @@ const taken = new WeakMap<object, Promise<void>>();
 let served: Network | undefined;
 
 /** The network of each execution's harness. */
-export const harnessNetworks: WeakMap<Recorder, Network> = new WeakMap();
+export const harnessNetworks: Attachment<Recorder, Network> = new Attachment();
 
 /**
  * Where the traffic of a program that `starter` shares with the cases belongs: to the case whose turn it is or, as for an MCP

@@ -25,18 +25,21 @@ export function withApps(network: Network): Network {
     return kind === "thread" ? fromNetwork(request, network) : request;
   };
 
-  network.send = (request) => {
-    const kind = appFor(request.url);
-    if (kind === "harness") return LIVE.send(request);
-    return plain.send(kind ? { ...request, forApp: () => ready(request, kind) } : request);
-  };
-  network.openSocket = async (request, client) => {
-    const kind = appFor(request.url);
-    if (!kind || (kind !== "harness" && socketKind(request.url) !== "other")) return plain.openSocket(request, client);
-    return LIVE.openSocket(await ready(request, kind), client);
-  };
-  network.mayConnect = (host, port) => appAt({ host, port }) === "harness" || plain.mayConnect(host, port);
-  return network;
+  // V8 takes a function that is assigned to a member for long-lived, and would keep the whole trial with it.
+  return Object.assign(network, {
+    send(request) {
+      const kind = appFor(request.url);
+      if (kind === "harness") return LIVE.send(request);
+      return plain.send(kind ? { ...request, forApp: () => ready(request, kind) } : request);
+    },
+    async openSocket(request, client) {
+      const kind = appFor(request.url);
+      if (!kind || (kind !== "harness" && socketKind(request.url) !== "other"))
+        return plain.openSocket(request, client);
+      return LIVE.openSocket(await ready(request, kind), client);
+    },
+    mayConnect: (host, port) => appAt({ host, port }) === "harness" || plain.mayConnect(host, port),
+  } satisfies Partial<Network>);
 }
 
 /** Whether a request is for the agent itself. A server of the test's that speaks a provider's protocol stands in for that provider. */

@@ -57,7 +57,7 @@ export class CallLog {
   /** Notes that a call is one for the cassette, so that the clock's readings from here on are filed under it. */
   start(call: Call, outcome: CallOutcome, recorded: Call["readings"] = outcome.exchange?.readings): void {
     const start = this.#clock.mark(recorded?.start, false);
-    this.settle(call, { ...outcome, readings: { start } });
+    this.settle(call, { readings: { start }, ...outcome });
   }
 
   /** Notes that the caller has read the whole reply, or has stopped. */
@@ -68,7 +68,7 @@ export class CallLog {
     }
     const { exchange, readings } = call;
     if (!readings || readings.end || (exchange && !exchange.readings?.end)) return;
-    this.settle(call, { readings: { ...readings, end: this.#clock.mark(exchange?.readings?.end) } });
+    this.settle(call, { readings: { start: readings.start, end: this.#clock.mark(exchange?.readings?.end) } });
   }
 
   /** For a call that turns out to be no part of the run. */

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { realpathSync } from "node:fs";
 import { basename, relative } from "node:path";
 import type { Call, Exchange } from "../../../cassette/types.ts";
+import { Attachment } from "../../../shared/attachment.ts";
 import { digest } from "../../../shared/digest.ts";
 import { applyEdits } from "../../../shared/edits.ts";
 import type { Recorder } from "../../recorder/recorder.ts";
@@ -40,7 +41,7 @@ export interface CommandSettings {
   isForResume?: true;
 }
 
-const byRecorder = new WeakMap<Recorder, Commands>();
+const byRecorder = new Attachment<Recorder, Commands>();
 
 /** The commands of the execution that `recorder` serves, if it records or pins any. */
 export function commandsOf(recorder: Recorder | undefined): Commands | undefined {

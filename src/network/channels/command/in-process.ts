@@ -1,5 +1,6 @@
 import { fstatSync } from "node:fs";
 import { resolve } from "node:path";
+import { Attachment } from "../../../shared/attachment.ts";
 import { currentCaller } from "../../case-network.ts";
 import { caseNetwork, withNetwork } from "../../context.ts";
 import { aroundSpawn, aroundSpawnSync, type SpawnRequest, type SpawnSyncResult } from "../../node-internals.ts";
@@ -11,7 +12,7 @@ import { serve } from "./hook/serve.ts";
 import { canWrap, variablesIn, wrapped } from "./hook/wrap.ts";
 import type { Output, Start } from "./types.ts";
 
-const mailboxes = new WeakMap<Recorder, Mailbox>();
+const mailboxes = new Attachment<Recorder, Mailbox>();
 let slots = 0;
 
 /** Takes the commands that a harness in this process starts to its case. Call it once, after all else that changes a child. */

@@ -25,10 +25,15 @@ export function parseExactly(text: string): Json | undefined {
   // Such a body would overflow the stack. A recording has the exact limit, which 0.1.0 did not apply everywhere.
   if (text.length > 4 * NESTING && nestsTooDeep(json, 2 * NESTING))
     throw configError(`The body of a request nests deeper than the limit of ${NESTING} levels.`);
-  if (json === undefined || !/[:,[]\s*-?\d{16}/.test(text)) return json;
+  if (!holdsLongInteger(json)) return json;
   const quote = (token: string): string =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
   return tryParseJson(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, quote));
+}
+
+function holdsLongInteger(value: Json | undefined): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsLongInteger);
 }
 
 /**

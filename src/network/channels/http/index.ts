@@ -6,7 +6,7 @@ import { loadForRun } from "./load-for-run.ts";
 import { isFree, isMetered, usageOf } from "./metering.ts";
 import { providerFailureOf } from "./provider-failure.ts";
 import { noteReplySecrets } from "./reply-secrets.ts";
-import { pathOf, searchOf } from "./request-url.ts";
+import { originOf, pathOf, searchOf } from "./request-url.ts";
 import { rewriteReply } from "./rewrite-reply.ts";
 import { storeReply } from "./stored-reply.ts";
 import type { HttpReply, HttpRequest } from "./types.ts";
@@ -58,7 +58,7 @@ export const httpChannel: Channel<HttpRequest, HttpReply> = {
       const url = new URL(pathOf(request.url) + searchOf(request), "http://recording");
       return protocol?.readRequest(url, isObject(request.body) ? request.body : {});
     },
-    originOf: ({ url }) => url.slice(0, url.length - pathOf(url).length),
+    originOf: ({ url }) => originOf(url),
     isAccepted: ({ status }) => status >= 200 && status <= 299,
     isMetered,
     isFree,

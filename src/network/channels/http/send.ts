@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { KEY_HEADERS, noteHeaderCredentials } from "../../../secrets/credentials.ts";
 import { PLACEHOLDER_KEY } from "../../../secrets/words.ts";
+import { Attachment } from "../../../shared/attachment.ts";
 import { configError, RetreadError } from "../../../shared/errors.ts";
 import { isForApp } from "../../apps/with-apps.ts";
 import { revealKeys } from "../../hidden-keys.ts";
@@ -23,7 +24,7 @@ import { sendForReal } from "./send-for-real.ts";
 import { refusalResponse, toResponse } from "./to-response.ts";
 import type { HttpReply } from "./types.ts";
 
-const parsers = new WeakMap<Recorder, BodyParser>();
+const parsers = new Attachment<Recorder, BodyParser>();
 
 /** Makes the function that takes one caller's HTTP to the recorder. */
 export function httpSender(recorder: Recorder, caller: Caller): Network["send"] {
@@ -60,12 +61,16 @@ export function httpSender(recorder: Recorder, caller: Caller): Network["send"] 
 
 export function outgoingOf(wire: WireRequest, read: ReadRequest, caller: Caller): Outgoing<HttpReply, Response> {
   const { signal } = wire;
+  const { kind, protocol, request, head } = read;
   return {
-    ...read,
+    kind,
+    protocol,
+    request,
+    head,
     channel: httpChannel,
     signal,
     credentials: () => [wire.url.search, ...wire.headers.values()].join("\n"),
-    deliver: (reply, delivery) => toResponse(reply, { ...delivery, signal }),
+    deliver: (reply, delivery) => toResponse(reply, { signal, ...delivery }),
     perform: (live) => perform(wire, read, live, caller.rules.keepHeaders),
     remote: remoteOf(wire, read, caller),
   };
