@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { expand } from "brace-expansion";
 import { expect, test } from "vitest";
 import { createReader, followPage } from "../support/follow-page.ts";
 import { tempFolder } from "../support/project.ts";
@@ -23,15 +24,19 @@ test("the guide's page on coding CLIs works as written, from the packed tarball"
   const cwd = join(home, "project");
   cpSync(packedProject, cwd, { recursive: true, verbatimSymlinks: true });
 
-  /** No registry is in reach here, so this links the copy that was installed before, if it has that version. */
+  // No registry is in reach here. So the page must name just the packages that were installed before, which are linked.
+  const named = [];
   function install(line) {
-    const [, name, cli, version] = /(@[\w-]+\/(\w+))@(\S+)$/.exec(line);
-    const manifest = join(installFolder, cli, "node_modules", name, "package.json");
-    expect(JSON.parse(readFileSync(manifest, "utf8")).version, line).toBe(version);
-    symlinkSync(bin(cli), join(cwd, "node_modules/.bin", cli));
+    named.push(...expand(line.split(" ").at(-1)));
   }
+  const pinned = ["codex", "dsh"].flatMap((cli) => {
+    symlinkSync(bin(cli), join(cwd, "node_modules/.bin", cli));
+    const { dependencies } = JSON.parse(readFileSync(join(installFolder, cli, "package.json"), "utf8"));
+    return Object.entries<string>(dependencies).map(([name, version]) => `${name}@${version}`);
+  });
   const provider = await startProvider(coder);
   const reader = createReader({ cwd, home, provider, install });
   await reader.run("npx retread init");
   await followPage("docs/guide/coding-cli.md", reader);
+  expect(new Set(named)).toEqual(new Set(pinned));
 });
