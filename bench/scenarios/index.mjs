@@ -1,5 +1,6 @@
 import { commands } from "./commands.mjs";
 import { datasets } from "./datasets.mjs";
+import { afterAnEdit, features } from "./features.mjs";
 import { growingPrompt, largeResult, subAgents, timestampedPrompt } from "./large-inputs.mjs";
 import { loop } from "./loop.mjs";
 import { recording } from "./recording.mjs";
@@ -25,6 +26,8 @@ export const scenarios = {
   "growing-prompt": growingPrompt,
   "timestamped-prompt": timestampedPrompt,
   "large-result": largeResult,
+  features,
+  "after-an-edit": afterAnEdit,
   recording,
   protocols: otherProtocols,
   "node-http": nodeHttp,

@@ -1,10 +1,10 @@
-import { appendFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import { comparison, duration, integer, measure, table, target, times } from "../support/measure.mjs";
 import { createProject, succeed, wholeProcess } from "../support/project.mjs";
 import { compileSqlite, installPeers } from "../support/set-up.mjs";
 import { CASES_PER_FILE, smallSuite, suiteFiles } from "../support/suites.mjs";
+import { startWatching } from "../support/watch.mjs";
 
 const NOT_ISOLATED = { "vitest.config.mjs": "export default { test: { isolate: false } };" };
 const TUNED = { "vitest.config.mjs": 'export default { test: { isolate: false, pool: "threads" } };' };
@@ -33,8 +33,8 @@ export async function oneCase(context) {
 export async function watch(context) {
   const cases = context.scaled(1000);
   const plain = createProject(context, { ...suiteFiles("trivial", cases), ...NOT_ISOLATED });
-  const retread = startWatching(await smallSuite(context, cases), "cases/from-0.bench-case.ts");
-  const trivial = startWatching(plain, "cases/from-0.test.ts");
+  const retread = startWatching(await smallSuite(context, cases), "cases/from-0.bench-case.ts", CASES_PER_FILE);
+  const trivial = startWatching(plain, "cases/from-0.test.ts", CASES_PER_FILE);
   try {
     await Promise.all([retread.verdict(), trivial.verdict()]);
     const results = await measure(context.rounds * 3, { Retread: retread.save, "a trivial test": trivial.save });
@@ -42,33 +42,6 @@ export async function watch(context) {
   } finally {
     await Promise.all([retread.stop(), trivial.stop()]);
   }
-}
-
-function startWatching(project, file) {
-  const child = project.spawnVitest(["--watch"]);
-  const lines = child.iterable();
-  const verdict = async () => {
-    for (let line; line?.value !== "VERDICT";) {
-      line = await lines.next();
-      if (line.done) throw new Error(`Vitest stopped watching:\n${(await child).all}`);
-    }
-  };
-  const save = async () => {
-    // The file watcher drops a change that follows another too closely.
-    await setTimeout(300);
-    const start = performance.now();
-    appendFileSync(project.path(file), "// saved\n");
-    await verdict();
-    const elapsed = performance.now() - start;
-    const { passed, total } = project.json("timing.json");
-    if (passed !== total || total > CASES_PER_FILE) throw new Error(`A save ran ${total} tests, and ${passed} passed.`);
-    return elapsed;
-  };
-  const stop = () => {
-    child.kill();
-    return lines.return();
-  };
-  return { verdict, save, stop };
 }
 
 export async function manyCases(context) {

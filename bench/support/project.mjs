@@ -8,7 +8,7 @@ import { agentEvals } from "vitest-retread/config";
 export default { test: { projects: [agentEvals()] } };`;
 
 /** A project that holds `files` and, in `lib`, the code of `bench/project`. An object is written as JSON. */
-export function createProject({ folder }, files) {
+export function createProject({ folder, env: variables }, files) {
   const root = mkdtempSync(join(folder, "project-"));
   const path = (file) => join(root, file);
   const json = (file) => JSON.parse(readFileSync(path(file), "utf8"));
@@ -29,7 +29,7 @@ export function createProject({ folder }, files) {
   const spawn = (args, env) =>
     execa(process.execPath, args, {
       cwd: root,
-      env: { PATH: process.env.PATH, HOME: root, NO_COLOR: "1", ...env },
+      env: { PATH: process.env.PATH, HOME: root, NO_COLOR: "1", ...variables, ...env },
       extendEnv: false,
       reject: false,
       all: true,
@@ -56,12 +56,12 @@ export function createProject({ folder }, files) {
       if (exitCode === 0 && passed < total) throw new Error(`Only ${passed} of ${total} tests ran in ${root}.`);
       return spanMs;
     },
-    retread: (args, exitCode = 0) =>
+    retread: (args, exitCode = 0, env = {}) =>
       succeed(
         spawn([
           join(folder, "node_modules/vitest-retread", json("../node_modules/vitest-retread/package.json").bin.retread),
           ...args,
-        ]),
+        ], env),
         exitCode,
       ),
     bytesIn: (name) =>
