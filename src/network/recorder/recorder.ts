@@ -152,8 +152,9 @@ export class Recorder {
     const returnedAt = this.log.tick();
     await this.timers.settle();
     if (this.#releaseServer) await this.awaitQuiet();
-    // Such a call had time to finish when the model was slow, and gets that time now.
-    for (let quiet = 0; quiet < LATE_CALLS.quietWaits && this.unused("agent").length > 0;) {
+    // Such a call had time to finish when the model was slow, and gets that time now, unless the model gave the last reply.
+    const isReplay = this.calls.findLast(({ kind }) => kind === "model")?.source !== "live";
+    for (let quiet = 0; isReplay && quiet < LATE_CALLS.quietWaits && this.unused("agent").length > 0;) {
       const seen = this.calls.length;
       await setTimeout(LATE_CALLS.waitMs);
       quiet = this.calls.length > seen ? 0 : quiet + 1;
