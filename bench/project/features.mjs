@@ -13,7 +13,8 @@ const noting = (note) => withTool(() => (args) => lookUp(args, note()));
 
 async function converse({ prompt, user }) {
   const messages = [];
-  for (let turn = prompt; turn !== undefined; turn = await user.reply(await answer(messages))) messages.push(said(turn));
+  for (let turn = prompt; turn !== undefined; turn = await user.reply(await answer(messages)))
+    messages.push(said(turn));
 }
 
 const FEATURES = {

@@ -1,6 +1,9 @@
 import { post } from "./ask.mjs";
 
-const POLICY = Array.from({ length: 80 }, (_, rule) => `Rule ${rule}: confirm the booking before you change its cabin.`);
+const POLICY = Array.from(
+  { length: 80 },
+  (_, rule) => `Rule ${rule}: confirm the booking before you change its cabin.`,
+);
 const TOOLS = [{ type: "function", function: { name: "look_up", parameters: { type: "object" } } }];
 
 export const lookUp = ({ page }, note = "") =>
@@ -14,7 +17,7 @@ async function complete(body) {
 }
 
 /** Answers one turn, with as many tool calls as the model makes. With EDITED set, one rule is another. */
-export async function answer(messages, tool = lookUp) {
+export async function answer(messages, tool = async (args) => lookUp(args)) {
   const rules = [...POLICY, process.env.EDITED ? "Be brief." : "Be kind."].join("\n");
   for (;;) {
     const message = await complete({ messages: [{ role: "system", content: rules }, ...messages], tools: TOOLS });

@@ -83,9 +83,10 @@ export async function afterAnEdit(context) {
   for (const cases of sizes) {
     const column = await withProvider({ answer }, async (url) => {
       const { project } = await record(context, url, "none", cases);
-      const git = (...args) => execa("git", ["-c", "user.name=bench", "-c", "user.email=b@localhost", ...args], {
-        cwd: project.path("."),
-      });
+      const git = (...args) =>
+        execa("git", ["-c", "user.name=bench", "-c", "user.email=b@localhost", ...args], {
+          cwd: project.path("."),
+        });
       for (const args of [["init"], ["add", "cassettes"], ["commit", "-m", "Record"]]) await git(...args);
       const edited =
         (args, exitCode = 0) =>

@@ -58,10 +58,17 @@ export function createProject({ folder, env: variables }, files) {
     },
     retread: (args, exitCode = 0, env = {}) =>
       succeed(
-        spawn([
-          join(folder, "node_modules/vitest-retread", json("../node_modules/vitest-retread/package.json").bin.retread),
-          ...args,
-        ], env),
+        spawn(
+          [
+            join(
+              folder,
+              "node_modules/vitest-retread",
+              json("../node_modules/vitest-retread/package.json").bin.retread,
+            ),
+            ...args,
+          ],
+          env,
+        ),
         exitCode,
       ),
     bytesIn: (name) =>

@@ -81,6 +81,22 @@ test("a history whose last items change is parsed exactly, and shares its earlie
   expect(second.filter((each) => first.includes(each))).toHaveLength(6);
 });
 
+test("a history goes on from a very long item, and shares it", () => {
+  const parser = new BodyParser();
+  const items = [{ content: "a" }, { content: '😀"\n'.repeat(2 ** 20) }, { content: "b" }];
+  const [, second, third] = [1, 2, 3].map(
+    (length) => parser.parse(JSON.stringify({ messages: items.slice(0, length), n: 1 }), "messages").messages,
+  );
+  expect(third).toEqual(items);
+  expect(third[1]).toBe(second[1]);
+});
+
+test("an integer that a number cannot hold is parsed as text, wherever it stands", () => {
+  expect(parseExactly('{"a":[{"b":-9007199254740993}],"c":9007199254740991,"d":1e21,"e":":9007199254740993"}')).toEqual(
+    { a: [{ b: "-9007199254740993" }], c: 9007199254740991, d: 1e21, e: ":9007199254740993" },
+  );
+});
+
 test("every version of a long text that grows, shrinks or changes stays as it was sent", () => {
   const parser = new BodyParser();
   const texts = [1000, 1100, 1100, 1200, 1050].map((end) => lines(0, end)).concat(lines(1, 1300), lines(1, 1400));

@@ -1,7 +1,7 @@
 import { NESTING, nestsTooDeep } from "../../../cassette/limits.ts";
 import { configError } from "../../../shared/errors.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../../shared/json.ts";
-import { GrowingTexts, LONG_TEXT, sharedLength } from "../../../shared/long-texts.ts";
+import { abridgedJson, GrowingTexts, LONG_TEXT, sharedLength } from "../../../shared/long-texts.ts";
 
 /** More than the conversations that a harness keeps going at once. */
 const REMEMBERED = 64;
@@ -60,6 +60,11 @@ export class BodyParser {
     return body;
   }
 
+  /** Lets go of the texts, for a run that has ended. */
+  forget(): void {
+    this.#recent.length = 0;
+  }
+
   /** Parses a text that differs from an earlier one from one of its last items on, as when a cache marker has moved. */
   #revise(text: string, historyKey: string): JsonObject | undefined {
     const shared = this.#recent.map(({ head, history }) => (history.length > 2 ? sharedLength(text, 0, head, 0) : 0));
@@ -103,7 +108,8 @@ export class BodyParser {
       .slice(keys.indexOf(historyKey) + 1)
       .map((key) => `,${JSON.stringify(key)}:${JSON.stringify(body[key])}`);
     const tail = `]${later.join("")}}`;
-    const ending = JSON.stringify(history.at(-1)) + tail;
+    const lastItem = abridgedJson(history.at(-1), (long) => long.slice(-LONG_TEXT));
+    const ending = lastItem.slice(-LONG_TEXT / 2) + tail;
     if (text.slice(-ending.length) !== ending) return;
     this.#recent.push({ head: text.slice(0, -tail.length), tail, body, history });
     let length = this.#recent.reduce((sum, { head }) => sum + head.length, -text.length);

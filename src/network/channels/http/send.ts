@@ -34,6 +34,7 @@ export function httpSender(recorder: Recorder, caller: Caller): Network["send"] 
   } = recorder;
   const parser = parsers.get(recorder) ?? new BodyParser();
   parsers.set(recorder, parser);
+  recorder.onClose(() => parser.forget());
   return async (wire) => {
     wire.signal?.throwIfAborted();
     if (routing.billed.live) revealKeys(wire.headers);
