@@ -30,7 +30,7 @@ export function briefingsOf(
     const previous = latest.get(agent);
     // A request shares its tools with the one before it, so those two are the quickest to compare.
     latest.set(agent, head);
-    if (isAlike(head, previous)) return;
+    if (isSameBriefing(head, previous)) return;
     const whole = briefingOf(head, secrets, stable);
     const briefing = room > 0 ? whole : { ...whole, instructions: shorten(whole.instructions, CUT_LENGTH) };
     if (whole !== found.at(-1)?.briefing) room -= whole.instructions.length;
@@ -42,7 +42,8 @@ export function briefingsOf(
   return found.length > 0 ? found : undefined;
 }
 
-function isAlike({ system, tools }: RequestHead, other: RequestHead | undefined): boolean {
+/** Whether two requests hold the same instructions and tools. */
+export function isSameBriefing({ system, tools }: RequestHead, other: RequestHead | undefined): boolean {
   return system === other?.system && isSameJson(tools, other.tools);
 }
 

@@ -2,6 +2,7 @@ import type { RequestHead } from "../protocols/types.ts";
 import type { Factors } from "../results/attribution/factors.ts";
 import { digest } from "../shared/digest.ts";
 import { canonicalJson } from "../shared/json.ts";
+import { isSameBriefing } from "./briefings.ts";
 import type { Observed } from "./types.ts";
 import { headFactors } from "./wire-factors.ts";
 
@@ -10,15 +11,14 @@ export type HeadDigests = Pick<Observed, "models" | "settings" | "systemPrompt" 
 };
 
 /** The digests of requests that held nothing volatile, by their models, settings, prompts and tools. Cases share these. */
-const known: { heads: RequestHead[]; rest: string; digests: HeadDigests }[] = [];
+const known: { heads: RequestHead[]; digests: HeadDigests }[] = [];
 const MOST_KNOWN = 20;
 
 /** Digests of what a run's requests hold beside their histories. `isPlain` says that the case declares no pattern. */
 export function headDigests(all: RequestHead[], stable: (text: string) => string, isPlain: boolean): HeadDigests {
   const heads = all.filter((head, index) => index === 0 || !isAlike(head, all[index - 1]!));
-  const rest = JSON.stringify(heads.map(({ model, settings, tools }) => [model, settings, tools]));
   const earlier = known.find(
-    (each) => each.rest === rest && each.heads.every(({ system }, index) => system === heads[index]!.system),
+    (each) => each.heads.length === heads.length && each.heads.every((head, index) => isAlike(head, heads[index]!)),
   );
   if (isPlain && earlier) return earlier.digests;
 
@@ -28,7 +28,7 @@ export function headDigests(all: RequestHead[], stable: (text: string) => string
     isConstant &&= stabilised === text;
     return stabilised;
   });
-  if (isConstant) known.unshift({ heads: heads.map((head) => ({ ...head, items: [] })), rest, digests });
+  if (isConstant) known.unshift({ heads: heads.map((head) => ({ ...head, items: [] })), digests });
   known.splice(MOST_KNOWN);
   return digests;
 }
@@ -58,9 +58,7 @@ function digestsOf(heads: RequestHead[], stable: (text: string) => string): Head
 function isAlike(head: RequestHead, other: RequestHead): boolean {
   return (
     head.model === other.model &&
-    head.system === other.system &&
-    head.tools.length === other.tools.length &&
-    head.tools.every(({ definition }, index) => definition === other.tools[index]!.definition) &&
+    isSameBriefing(head, other) &&
     JSON.stringify(head.settings) === JSON.stringify(other.settings)
   );
 }
