@@ -4,21 +4,20 @@ import type { CaseResult } from "./types.ts";
 
 const LEFT_OUT = "This diff is cut: the report does not hold the rest.";
 
-/** For each whole diff that this worker has found, by its digest: the test whose results hold its text. */
-const holders = new Map<string, string>();
-
 function changesIn(cases: readonly CaseResult[]): FoundChange[] {
   return cases.flatMap(({ trials }) => trials.flatMap(({ changes = [] }) => changes));
 }
 
-/** Leaves the text of each whole diff in one of a worker's results, however many share it. A retry holds it again. */
-export function holdWholeDiffsOnce(results: readonly CaseResult[], testId: string): void {
+/**
+ * Leaves the text of each whole diff in one result, however many share it. `isHolder` says whether these are the results
+ * that hold the diff of a digest.
+ */
+export function holdWholeDiffsOnce(results: readonly CaseResult[], isHolder: (digest: string) => boolean): void {
   const held = new Set<string>();
   for (const change of changesIn(results)) {
     if (change.wholeDiff === undefined) continue;
     const key = (change.wholeDiffDigest = digest(change.wholeDiff));
-    if (!holders.has(key)) holders.set(key, testId);
-    if (holders.get(key) !== testId || held.has(key)) delete change.wholeDiff;
+    if (!isHolder(key) || held.has(key)) delete change.wholeDiff;
     held.add(key);
   }
 }

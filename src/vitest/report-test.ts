@@ -22,7 +22,7 @@ export function reportTest(test: RunnerTestCase, host: TestHost, { outcomes, own
   const stop = thrown.find(isSkipOrCancel);
   const results = stop ? skipped(test, host, outcomes, stop) : outcomes.map(({ result }) => result);
   carryOverSpending(test.meta.retreadResults ?? [], results);
-  holdWholeDiffsOnce(results, test.id);
+  holdWholeDiffsOnce(results, (digest) => host.once(`diff\0${digest}`, () => test.id) === test.id);
   test.meta.retreadResults = results;
   const watched = new Set(outcomes.flatMap((outcome) => outcome.watched ?? []));
   if (watched.size > 0) test.meta.retreadWatched = [...watched];

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { changeAt, withWholeDiff } from "../../src/cassette/changes/to-changes.ts";
 import { holdWholeDiffsOnce, withWholeDiffs } from "../../src/results/whole-diffs.ts";
 import { describeChange } from "../../src/shared/text-diff.ts";
+import { onceIn } from "../../src/vitest/worker.ts";
 import { failedTrial, result } from "./reports.ts";
 
 const changeOf = (whole) => withWholeDiff(changeAt({ kind: "result", where: "the result of f" }, "+ a…"), whole);
@@ -9,7 +10,7 @@ const diffsOf = (cases, room = 100) => withWholeDiffs(cases, room).map(({ trials
 
 function reported(id, whole) {
   const made = result(id, { trials: [failedTrial("No", { changes: [changeOf(whole)] })] });
-  holdWholeDiffsOnce([made], id);
+  holdWholeDiffsOnce([made], (digest) => onceIn("run")(digest, () => id) === id);
   return made;
 }
 
