@@ -94,6 +94,7 @@ test("a case of several trials gives its tally, opens on the one that changed, a
   await texts(".tally").toEqual(["1 of 4 trials passed, and 4 must."]);
   await go("#case?id=third-trial");
   await texts(".trials [aria-current=page]").toEqual([" Trial 2 failed changed"]);
+  await texts(".heading").toEqual([expect.stringContaining("Score1.00 over 3 of 4 trials")]);
   await page.getByRole("link", { name: "Compare" }).click();
   await texts(".heads h3").toEqual(["this run, trial 0 passed", "this run, trial 2 failed"]);
   await texts(".sides summary, .parting, .pair .good .note").toEqual([
@@ -102,6 +103,9 @@ test("a case of several trials gives its tally, opens on the one that changed, a
     "Step 2 · calls get_invoice",
     "Step 2 · result of get_invoice",
     "1 row alike",
+  ]);
+  await texts(".sides + .note").toEqual([
+    expect.stringContaining("At step 3 (this run, trial 2), the request differs from the recording."),
   ]);
   await page.getByLabel("Right side").selectOption("baseline.2");
   await page.reload();

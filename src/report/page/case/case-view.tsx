@@ -30,7 +30,7 @@ function Heading({ row }: { row: Row }): VNode {
           ["File", row.line ? `${row.file}:${row.line}` : row.file],
           ["Harness", row.harness],
           ["Verification", failedEarly ? "none before the check failed" : level],
-          ["Score", row.score === undefined ? undefined : score(row.score)],
+          ["Score", scoreText(row)],
           ...Object.entries(row.scores ?? {}).map(([name, value]): [string, string] => [name, score(value)]),
           ["Cost", row.costUsd === undefined ? undefined : dollars(row.costUsd)],
           ["Baseline", standingOf(row)],
@@ -44,6 +44,13 @@ function Heading({ row }: { row: Row }): VNode {
       ))}
     </div>
   );
+}
+
+/** A trial that diverged or could not be judged has no score, and is left out of the mean. */
+function scoreText({ score: mean, trials }: Row): string | undefined {
+  if (mean === undefined) return undefined;
+  const scored = trials.filter((trial) => trial.score !== undefined).length;
+  return score(mean) + (scored < trials.length ? ` over ${scored} of ${trials.length} trials` : "");
 }
 
 function standingOf({ baseline, passedBefore }: Row): string | undefined {

@@ -81,7 +81,7 @@ function endingOf(trial: StoredTrial, transcript: Transcript, briefing: Componen
       <h3>The run ended{wentToTheEnd && ", and its checks did not run"}</h3>
       {user && (
         <p class="note">
-          The simulated user took {count(user.turns, "turn")}, {USER_ENDINGS[user.ended]}.
+          Simulated user: {count(user.turns, "turn")}, {USER_ENDINGS[user.ended]}.
         </p>
       )}
       {finalResponse && finalResponse !== steps.at(-1)?.text && (

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { count } from "../../../shared/text.ts";
+import { divergedStep } from "../case/conversation.tsx";
 import { transcriptsOf } from "../data.ts";
 import { Badge, Fold } from "../parts.tsx";
 import { caseLink } from "../route.ts";
@@ -71,6 +72,12 @@ function Title({ side: { title, status, baseline, row, index } }: { side: Side }
   );
 }
 
+/** Past a divergence the replies are still the recorded ones, so that being alike there shows nothing. */
+function divergenceNote({ baseline, title, row, index }: Side): string {
+  const step = baseline ? undefined : divergedStep(row.trials[index]!);
+  return step === undefined ? "" : ` At step ${step} (${title}), the request differs from the recording.`;
+}
+
 /** Two runs side by side, from where they first part. */
 export function Comparison({ sides }: { sides: [Side, Side] }): VNode {
   const aligned = useMemo(() => alignSides(sides), [sides[0].key, sides[1].key]);
@@ -98,6 +105,7 @@ export function Comparison({ sides }: { sides: [Side, Side] }): VNode {
       <p class="note">
         {parting ? `Compared: ${scope}.` : `They have the same ${scope}.`}
         {sides.some(({ baseline }) => baseline) && " A baseline holds no prompts or tool results."}
+        {sides.map(divergenceNote)}
       </p>
     </>
   );
