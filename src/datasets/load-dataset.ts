@@ -2,14 +2,11 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { extname } from "node:path";
 import { configError } from "../shared/errors.ts";
-import { integer } from "../shared/text.ts";
 import { jsonLines, jsonList } from "./json-rows.ts";
+import { MAX_MB } from "./limits.ts";
 import { withIds } from "./row-ids.ts";
 import { sheetRows } from "./sheet-rows.ts";
 import { DatasetFault, type DatasetRow, type PlacedRow } from "./types.ts";
-
-const MAX_MB = 50;
-const MAX_ROWS = 100_000;
 
 const READERS = new Map<string, (text: string) => PlacedRow[]>([
   [".csv", sheetRows],
@@ -33,7 +30,6 @@ export function loadDataset(path: string, shownAs: string): Dataset {
     const text = textAt(path);
     const rows = text.trim() === "" ? [] : read(text);
     if (rows.length === 0) throw new DatasetFault(undefined, "It has no row of data, so no case would run.");
-    if (rows.length > MAX_ROWS) throw new DatasetFault(undefined, `It has over ${integer(MAX_ROWS)} rows. Split it.`);
     return { rows: withIds(rows), isSheet: read === sheetRows };
   } catch (error) {
     if (!(error instanceof DatasetFault)) throw error;

@@ -1,4 +1,5 @@
 import { count, shorten } from "../shared/text.ts";
+import { checkRowCount, MAX_LINES } from "./limits.ts";
 import { isIdColumn } from "./row-ids.ts";
 import { splitSheet } from "./split-sheet.ts";
 import { DatasetFault, type PlacedRow } from "./types.ts";
@@ -17,13 +18,16 @@ const TOTAL = /^(?:(?:grand |sub)?totals?|sum):?$/i;
 
 /** The rows of a CSV or TSV text, by the names in its header. Titles above the header and empty rows are left out. */
 export function sheetRows(text: string): PlacedRow[] {
-  const lines = splitSheet(text.normalize())
+  const sheet = splitSheet(text.normalize());
+  checkRowCount(sheet.length, MAX_LINES);
+  const lines = sheet
     // Quoted cells are trimmed too, since a spreadsheet quotes a cell or not by the separator that it saves with.
     .map((cells) => cells.map((cell) => cell.trim()))
     .map((cells, index) => ({ cells, filled: cells.filter(Boolean), number: index + 1 }))
     .filter(({ filled }) => filled.length > 0);
   const [header, ...body] = lines.slice(headerIndex(lines.slice(0, MOST_ABOVE_HEADER + 1)));
   if (!header) return [];
+  checkRowCount(body.length);
   const names = header.cells;
   checkNames(names, header);
   const rows = body.map((line) => rowOf(line, names, header));

@@ -1,12 +1,13 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
+import { MAX_LINES } from "./limits.ts";
 import { DatasetFault } from "./types.ts";
 
 /** In a tie the first wins: a comma is the likeliest to be part of a text. */
 const SEPARATORS = ["\t", ";", ","];
 const SAMPLE = { rows: 50, characters: 1_000_000 };
-const OPTIONS: Options = { record_delimiter: "\n", relax_column_count: true, trim: true };
+const OPTIONS: Options = { record_delimiter: "\n", relax_column_count: true, trim: true, to: MAX_LINES + 1 };
 
-/** The cells of a CSV or TSV text, row by row as a spreadsheet shows them, empty rows included. */
+/** The cells of a CSV or TSV text, row by row as a spreadsheet shows them, empty rows included. It stops past `MAX_LINES`. */
 export function splitSheet(text: string): string[][] {
   // Excel takes such a first line as the separator, and does not show it.
   const [hint = "", named] = /^"?sep=(.)"?\n/i.exec(text) ?? [];

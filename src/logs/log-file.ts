@@ -3,7 +3,8 @@ import { dirname, join, relative } from "node:path";
 import { configError, messageOf, type RetreadError } from "../shared/errors.ts";
 import { isObject, tryParseJson, type JsonObject } from "../shared/json.ts";
 import { count } from "../shared/text.ts";
-import { isZstd, zstdFrames, zstdStart } from "./zstd.ts";
+import { unzstd } from "../shared/zstd.ts";
+import { isZstd, wholeFrames } from "./zstd.ts";
 
 /** Just under the longest string that V8 holds. */
 const MAX_BYTES = 500_000_000;
@@ -53,7 +54,7 @@ export class LogFile {
       const descriptor = openSync(this.path, "r");
       try {
         const bytes = buffer.subarray(0, readSync(descriptor, buffer));
-        const head = isZstd(bytes) ? zstdStart(bytes, HEADER_BYTES) : bytes;
+        const head = isZstd(bytes) ? Buffer.concat(unzstd(bytes, HEADER_BYTES, { whole: false }).parts) : bytes;
         const record = tryParseJson(/\S.*/.exec(new TextDecoder().decode(head))?.[0] ?? "");
         return isObject(record) ? record : {};
       } finally {
@@ -99,16 +100,10 @@ export class LogFile {
     if (statSync(this.path).size > MAX_BYTES) throw new Error(TOO_LARGE);
     const bytes = readFileSync(this.path);
     if (!isZstd(bytes)) return bytes;
-    const parts: Uint8Array[] = [];
-    const frames = zstdFrames(bytes);
-    let size = 0;
-    let frame = frames.next();
-    for (; !frame.done; frame = frames.next()) {
-      size += frame.value.length;
-      if (size > MAX_BYTES) throw new Error(TOO_LARGE);
-      parts.push(frame.value);
-    }
-    if (!frame.value) this.note("the last zstd frame is torn, and was left out.");
+    const frames = wholeFrames(bytes);
+    const { parts, size } = unzstd(frames, MAX_BYTES);
+    if (size > MAX_BYTES) throw new Error(TOO_LARGE);
+    if (frames.length < bytes.length) this.note("the last zstd frame is torn, and was left out.");
     return Buffer.concat(parts);
   }
 }

@@ -133,6 +133,11 @@ test.each([
   ['{"id":12345678901234567890}', "rows.jsonl, line 1: The id must be text, or a whole number below 2^53."],
   ['{"id":"a"}\n\n{"id":\n', "rows.jsonl, line 3: This is not valid JSON"],
   ["{}\n".repeat(100_001), "rows.jsonl: It has over 100,000 rows."],
+  [`[${"{},".repeat(100_000)}{}]`, "rows.json: It has over 100,000 rows."],
+  ["q\n".repeat(100_002), "rows.csv: It has over 100,000 rows."],
+  // Rows past those that are read are not dropped, even where the ones before them are empty.
+  [`{}${"\n".repeat(2 ** 20 + 1)}{}`, "rows.jsonl: It has over 100,000 rows."],
+  [`q\n1${"\n".repeat(2 ** 20 + 1)}2`, "rows.csv: It has over 100,000 rows."],
 ])("refusal %#", async (content, message) => {
   expect(await refusal(content, /^rows\.\w+/.exec(message)[0])).toContain(`bad-configuration ${message}`);
 });

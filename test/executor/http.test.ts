@@ -4,12 +4,18 @@ import { brotliCompressSync, gzipSync } from "node:zlib";
 import { http as handle, HttpResponse, passthrough } from "msw";
 import { setupServer } from "msw/node";
 import { describe, expect, test } from "vitest";
+import { zstdSpaces } from "../logs/samples.ts";
 import { startProvider } from "../support/provider.ts";
 import { startServer } from "../support/server.ts";
 import { calls, createCase, toolLoop, strayRefusals } from "../support/trial.ts";
 
 const nodeRequest = (url, options = {}, body) =>
   new Promise((resolve, reject) => http.request(url, options, resolve).on("error", reject).end(body));
+
+const TOO_LARGE = {
+  failureClass: "bad-configuration",
+  message: expect.stringContaining("The body of POST /up is over the limit of 128 MiB."),
+};
 
 /** Records `agent` against a server that `respond` runs, and gives what it answers in replay. */
 async function replayedAnswer(respond, agent) {
@@ -53,6 +59,13 @@ describe.for([
     ).toBe("cut");
   });
 
+  test("a body past the limit fails the case, and no part of it is sent", async () => {
+    const server = await startServer((_request, response) => response.end());
+    const send = () => post(`${server.url}/up`, Buffer.alloc(130 * 2 ** 20)).then(String, String);
+    expect(await createCase({ allowHosts: ["127.0.0.1"] }).run("record", send)).toMatchObject(TOO_LARGE);
+    expect(server.requests).toEqual([]);
+  });
+
   test("what was not recorded never leaves the process", async () => {
     const server = await startServer((_request, response) => response.end());
     const result = await createCase({ script: [] }).run("replay", () =>
@@ -83,6 +96,17 @@ test("a compressed request is compared by what it says", async () => {
   await run("record", send("zstd", Buffer.from("28b52ffd20052900007468726565", "hex")));
   expect((await run("replay", send("gzip", gzipSync("three")))).status).toBe("passed");
   expect((await run("replay", send("br", brotliCompressSync("four")))).message).toContain("+ four");
+});
+
+test.for([
+  ["identity", () => new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(2 ** 20)) })],
+  ["gzip", () => Buffer.concat(Array(200).fill(gzipSync(Buffer.alloc(2 ** 20))))],
+  ["zstd", () => zstdSpaces(64 * 2 ** 30)],
+])("a body that never ends, or unpacks to too much, is refused at the limit: %s", async ([encoding, body]) => {
+  const server = await startServer((_request, response) => response.end());
+  const init = { method: "POST", headers: { "content-encoding": encoding }, body: body(), duplex: "half" };
+  const send = () => fetch(`${server.url}/up`, init).then(() => "");
+  expect(await createCase().run("record", send)).toMatchObject(TOO_LARGE);
 });
 
 test("integers too long for a JavaScript number are compared exactly", async () => {

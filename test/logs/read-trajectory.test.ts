@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readTrajectory } from "../../src/logs/index.ts";
-import { calls, chat, dsh, jsonl, read, save } from "./samples.ts";
+import { calls, chat, dsh, jsonl, read, save, zstdSpaces } from "./samples.ts";
 
 const { user, reply, result } = chat;
 const messages = [
@@ -112,6 +112,11 @@ test("refuses a missing file, a folder and a file over the limit", async () => {
   await expect(readTrajectory(path, "log")).rejects.toThrow(
     "log: cannot be read: it holds more than 500 MB, which is the limit.",
   );
+});
+
+test("stops unpacking a small file that stands for far more than the limit", async () => {
+  const path = save({ log: zstdSpaces(64 * 2 ** 30) });
+  await expect(readTrajectory(path, "log")).rejects.toThrow("it holds more than 500 MB");
 });
 
 test("a member of the wrong type gives a trajectory or a clear refusal, never a crash", async () => {

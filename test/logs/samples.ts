@@ -108,3 +108,10 @@ export const chat = {
   }),
   result: (id, content) => ({ role: "tool", tool_call_id: id, content }),
 };
+
+/** A zstd frame that stands for `bytes` spaces, in blocks of four bytes that each repeat one 131,072 times. */
+export function zstdSpaces(bytes) {
+  const blocks = Buffer.alloc((bytes / 2 ** 17) * 4, "02001020", "hex");
+  blocks[blocks.length - 4] |= 1;
+  return Buffer.concat([Buffer.from("28b52ffd0038", "hex"), blocks]);
+}

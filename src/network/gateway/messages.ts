@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
 import { pipeline } from "node:stream/promises";
+import { collectBody } from "../channels/http/body-limit.ts";
 import { headerList, toReplyHeaders } from "../channels/http/reply-headers.ts";
 import type { Route } from "../types.ts";
 import { SENDER_HEADER } from "./hello.ts";
@@ -13,22 +14,16 @@ export type Outgoing = ServerResponse | Http2ServerResponse;
 const HOP_HEADER =
   /^(?::.*|connection|expect|http2-settings|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
 
-const MAX_BODY_BYTES = 256 * 2 ** 20;
-
 export function readHeaders({ headers }: Incoming): Headers {
   const all = headerList({ host: headers[":authority"], ...headers });
   return new Headers(all.filter(([name]) => !HOP_HEADER.test(name) && name !== SENDER_HEADER));
 }
 
 export async function readBody(incoming: Incoming): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of incoming as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
-  }
-  if (size > MAX_BODY_BYTES) throw new Error("The request's body is over the limit of 256 MiB.");
-  return size > 0 ? Buffer.concat(chunks) : undefined;
+  const body = await collectBody(incoming.iterator({ destroyOnReturn: false }));
+  // A client that is still sending would not read its refusal.
+  incoming.resume();
+  return body.length > 0 ? body : undefined;
 }
 
 /** The route of a request that takes the connection's target for a proxy. A tunnel's headers are all meant for that proxy. */

@@ -1,3 +1,4 @@
+import { collectBody } from "../channels/http/body-limit.ts";
 import { currentNetwork } from "../context.ts";
 import { nativeFetch } from "../platform.ts";
 import type { Network, WireRequest } from "../types.ts";
@@ -37,7 +38,7 @@ export async function interceptedFetch(input: Input, init?: RequestInit): Promis
 async function toWireRequest(request: Request, source: Input): Promise<WireRequest> {
   const { method, headers, signal } = request;
   requestsOf.set(signal, [request, source]);
-  const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
+  const body = request.body ? await collectBody(request.body as AsyncIterable<Uint8Array>) : undefined;
   return { method, url: new URL(request.url), headers, body, signal };
 }
 

@@ -1,7 +1,6 @@
-import { brotliDecompressSync, unzipSync } from "node:zlib";
 import { noteBodyCredentials, noteHeaderCredentials, readParameters } from "../../../secrets/credentials.ts";
 import { textOf } from "../../../shared/utf8.ts";
-import { BODY_BYTES } from "../../../cassette/limits.ts";
+import { checkBodySize, decompress } from "./body-limit.ts";
 import { type BodyParser, parseExactly } from "./body-parser.ts";
 import type { Call } from "../../../cassette/types.ts";
 import type { HttpRequest } from "./types.ts";
@@ -11,9 +10,7 @@ import type { Secrets } from "../../../secrets/secrets.ts";
 import { MULTIPART, partsOf } from "./multipart.ts";
 import { meaningfulHeaders } from "./request-headers.ts";
 import { digest } from "../../../shared/digest.ts";
-import { configError } from "../../../shared/errors.ts";
 import { isObject, type Json } from "../../../shared/json.ts";
-import { requireLazily } from "../../../shared/lazy.ts";
 import type { FormPart, WireRequest } from "../../types.ts";
 
 /** A provider's calls that bring no reply from a model. They cost money too, so they follow the model's mode. */
@@ -33,13 +30,9 @@ export function readRequest(
 ): ReadRequest | Promise<ReadRequest> {
   const { method, url, headers, body } = wire;
   if (!body?.length) return describe(secrets, wire, {}, findProtocol(method, url.pathname, own));
-  if (body.length > BODY_BYTES) {
-    throw configError(
-      `The body of ${method} ${url.pathname} is over the limit of ${BODY_BYTES / 2 ** 20} MiB. If the host is your own, list it in allowHosts.`,
-    );
-  }
+  checkBodySize(wire);
   const protocol = findProtocol(method, url.pathname, own);
-  const content = typeof body === "string" ? body : decompress(body, headers.get("content-encoding")?.toLowerCase());
+  const content = typeof body === "string" ? body : decompress(body, wire);
   const text = typeof content === "string" ? content : textOf(content);
   const json = text === undefined ? undefined : protocol ? parser.parse(text, protocol.historyKey) : parseExactly(text);
   if (json !== undefined) return describe(secrets, wire, { body: json }, protocol);
@@ -86,12 +79,6 @@ function readOther(secrets: Secrets, content: string | Uint8Array, text: string 
   return /x-www-form-urlencoded/i.test(type)
     ? { encoding: "form", body: readParameters(secrets, new URLSearchParams(text)) }
     : { encoding: "text", body: text };
-}
-
-function decompress(body: Uint8Array, encoding: string | undefined): Uint8Array {
-  if (encoding === "zstd") return requireLazily<typeof import("fzstd")>("fzstd").decompress(body);
-  if (encoding === "gzip" || encoding === "deflate") return unzipSync(body, { maxOutputLength: BODY_BYTES });
-  return encoding === "br" ? brotliDecompressSync(body, { maxOutputLength: BODY_BYTES }) : body;
 }
 
 /** The boundary between parts is random, so the parts are compared and not the bytes. */

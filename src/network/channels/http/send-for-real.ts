@@ -1,6 +1,7 @@
 import { withNetwork } from "../../context.ts";
 import { nativeFetch, STATUS_CODES } from "../../platform.ts";
 import type { Network, WireRequest } from "../../types.ts";
+import { checkBodySize } from "./body-limit.ts";
 import type { HttpReply, WholeReply } from "./types.ts";
 
 /** These describe one connection, and `fetch` sets its own. */
@@ -26,6 +27,7 @@ export async function sendForReal(
   signal: AbortSignal | undefined = request.signal ?? undefined,
   isKept: (name: string) => boolean = () => true,
 ): Promise<Response> {
+  checkBodySize(request);
   const { body, status, headers } = await (request.perform?.(signal) ??
     (request.route ? (await import("../../live/http.ts")).sendLive(request, signal) : fetchLive(request, signal)));
   return new Response(body, {
