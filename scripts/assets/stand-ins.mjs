@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { bundleSource } from "../bundle-source.mjs";
 
-const { PLACEHOLDER_KEY: key } = await import(await bundleSource("src/secrets/secrets.ts"));
+const { PLACEHOLDER_KEY: key } = await import(await bundleSource("src/secrets/words.ts"));
 const login = { type: "authorized_user", client_id: key, client_secret: key, refresh_token: key };
 mkdirSync("dist/stand-ins");
 writeFileSync("dist/stand-ins/google.json", `${JSON.stringify(login)}\n`);

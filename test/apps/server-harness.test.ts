@@ -105,7 +105,7 @@ test("a call that follows the server's answer is its case's, and a Node server h
   expect(recorded.steps).toBe(1);
   expect((await app.run("replay")).message).toBeUndefined();
   const events = app.events();
-  writeFileSync(app.path, app.text().replaceAll(/"(start|end)":"\d{4}/g, '"$1":"2020'));
+  writeFileSync(app.path, app.text().replaceAll(/"(start|end)": ?"\d{4}/g, '"$1":"2020'));
 
   const { message, trajectory } = await app.run("replay");
   expect(message).toBeUndefined();
