@@ -35,7 +35,8 @@ export function supplyPlaceholderKeys(paid: boolean): void {
 /** In a replay, keeps a `.env` loader that overrides from putting keys in, until the next test starts. */
 export function lockStandInKeys(): void {
   if (!isKeyless) return;
-  unlock ??= withEnvironment({
+  unlock?.();
+  unlock = withEnvironment({
     set: (env, name: string, value) =>
       Reflect.set(env, name, value && PROVIDER_KEYS.has(name) ? PLACEHOLDER_KEY : value),
   });

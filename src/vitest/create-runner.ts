@@ -67,14 +67,16 @@ export function createRunner(vitest: VitestApi): typeof TestRunner {
     }
 
     onBeforeCollect(): void {
-      lockStandInKeys();
       withdrawVariables();
       const { isolate, experimental } = this.config;
       // Without Vite's module runner, Node loads the project's files, and it loads none twice.
       const canReload = experimental.viteModuleRunner !== false;
-      if (isolate || !canReload || vitest.inject("retreadSharesModules")) return;
-      enterFile(this, vitest);
-      forgetOutsideReads();
+      if (!isolate && canReload && !vitest.inject("retreadSharesModules")) {
+        enterFile(this, vitest);
+        forgetOutsideReads();
+      }
+      // Last, since `enterFile` saves the environment, and would put each file's lock back for the next.
+      lockStandInKeys();
     }
 
     override onAfterRunFiles(...args: Parameters<TestRunner["onAfterRunFiles"]>): void {

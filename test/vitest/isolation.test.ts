@@ -162,6 +162,11 @@ test("what a file does to the process ends with it", () => {
   );
 });
 
+test("every file's tests get the plain process.env, which can be posted to a thread", () => {
+  const body = 'test("posts", () => expect(structuredClone(process.env).PATH).toBe(process.env.PATH));';
+  return expectGreen(suite({ a: body, b: body, c: body }), 3);
+});
+
 test("a package's variables reach just the files that import it, and its globals stay", () => {
   const imports = `
     import { read } from "loader";
