@@ -48,9 +48,9 @@ export class Comparer {
   }
 
   /** Whether two histories of one length differ. It starts at the newest items, which tell conversations apart soonest. */
-  hasOtherHistory(recorded: Traffic, call: Call): boolean {
+  hasOtherHistory(recorded: Traffic, call: Call, learn?: Comparison["learn"]): boolean {
     const history = historyOf({ ...recorded, request: { body: call.rules.drop(recorded.request.body) } });
-    const [sent, comparison] = [historyOf(call), new Comparison(call.rules.declared)];
+    const [sent, comparison] = [historyOf(call), new Comparison(call.rules.declared, learn)];
     return history.findLastIndex((item, index) => !this.matches(item, sent[index], index, comparison)) !== -1;
   }
 

@@ -53,6 +53,7 @@ export class Player {
     if (!learn) return undefined;
     const [closest] = [...candidates]
       .filter(({ spare }) => !spare)
+      .filter((exchange, index) => index < FEW || !this.comparer.hasOtherHistory(exchange, call, "all"))
       .map((exchange) => ({ exchange, comparison: new Comparison(call.rules.declared, "all") }))
       .filter(({ exchange, comparison }) => this.#matches(exchange, call, comparison))
       .sort((a, b) => a.comparison.learned - b.comparison.learned);
