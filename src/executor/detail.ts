@@ -34,8 +34,11 @@ export function detailOf(run: HarnessRun | undefined, secrets: Secrets): string 
   };
   const text = JSON.stringify(detail);
   const unsearched = isSearched ? JSON.stringify([finalResponse, files]) : text;
-  if (!secrets.mayBeIn(unsearched) && text.length < SMALL_DETAIL) return text;
-  return JSON.stringify(mapStrings(detail, (value) => shorten(secrets.redact(value), LONGEST_TEXT)));
+  const hasSecrets = secrets.mayBeIn(unsearched);
+  if (!hasSecrets && text.length < SMALL_DETAIL) return text;
+  return JSON.stringify(
+    mapStrings(detail, (value) => shorten(hasSecrets ? secrets.redact(value) : value, LONGEST_TEXT)),
+  );
 }
 
 function isLong(value: unknown): boolean {
