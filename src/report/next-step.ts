@@ -1,6 +1,6 @@
 import { ACCEPTED } from "../cassette/changes/types.ts";
 import type { Summary } from "../results/types.ts";
-import { isPaid } from "../shared/modes.ts";
+import { isPaid, rulesOf } from "../shared/modes.ts";
 import { count, shellWord } from "../shared/text.ts";
 import { changesOf } from "./changes.ts";
 import type { StoredCase, StoredReport } from "./stored-report.ts";
@@ -36,7 +36,7 @@ export function moveStep({ moves }: Summary): NextStep | undefined {
 function acceptStep(summary: Summary): NextStep | undefined {
   const changes = changesOf({ summary });
   const usual = changes.filter(({ kind }) => ACCEPTED[kind] === "unasked" || kind === "field");
-  if (usual.length === 0 || summary.mode === "ablate") return undefined;
+  if (usual.length === 0 || rulesOf(summary).offPolicy) return undefined;
   const ids = usual.some(({ kind }) => kind === "field") ? usual.map(({ id }) => id) : [];
   const { project = "agent-evals" } = summary;
   const words = [...ids, ...(project === "agent-evals" ? [] : ["--project", project])];
