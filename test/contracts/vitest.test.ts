@@ -314,7 +314,9 @@ test("BaseReporter#printErrorsSummary prints the closing list of failures, and n
 });
 
 test.each([
-  ["", true],
+  // Vitest 5 keeps transformed files on disk by default.
+  ["", vitestVersion.startsWith("4.")],
+  ["fsModuleCache: false", true],
   ["experimental: { viteModuleRunner: false }", false],
   [vitestVersion.startsWith("4.") ? "experimental: { fsModuleCache: true }" : "fsModuleCache: true", false],
 ])("a project's config says whether Vite transforms its files in every run (%s)", (options, wanted) =>
