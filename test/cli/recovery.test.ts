@@ -52,12 +52,17 @@ test(
         (resolve) => (onAsked = () => suite.asked.length === request && setTimeout(resolve, delay)),
       );
       if (await killAt(moment, suite, ["record"])) kills++;
-      const finished = survivors(before, suite.filesIn("cassettes"), `round ${round}.`);
+      const mark = `round ${round}.`;
+      const finished = survivors(before, suite.filesIn("cassettes"), mark);
+      // A reply that had arrived before the kill is kept aside, and is not paid for again either.
+      const kept = suite.filesIn(".retread/kept");
+      const isPaidFor = (id) => finished.includes(`${id}.json`) || kept[`${id}.json`]?.includes(mark);
 
       suite.asked.length = 0;
       await suite.retread(["record", "--resume"]);
       expect(suite.report().summary).toMatchObject({ errored: 0, errors: [], passHatK: [1], casesAtK: [IDS.length] });
-      expect(suite.asked.toSorted(byText)).toEqual(IDS.filter((id) => !finished.includes(`${id}.json`)).sort(byText));
+      expect(suite.asked.toSorted(byText)).toEqual(IDS.filter((id) => !isPaidFor(id)).sort(byText));
+      expect(survivors(before, suite.filesIn("cassettes"), mark)).toHaveLength(IDS.length);
     }
     expect((await suite.retread(["replay", "-u"])).exitCode).toBe(0);
   },
